@@ -1,0 +1,1 @@
+//! Link health, verdicts and causes.

@@ -1,0 +1,101 @@
+//! What every capture comes down to.
+
+use std::net::SocketAddr;
+use std::ops::Range;
+
+use crate::netcode::CaptureTime;
+use crate::recording::{ClockFit, Error, Notice, Progress};
+
+/// What the capture at a datagram's other end says of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FarEnd {
+    At(CaptureTime),
+    /// That capture was running and does not hold it.
+    Missing,
+    /// No capture covers that end at that time.
+    Uncovered,
+}
+
+/// Where a datagram was seen. Merged captures give a datagram twice: leaving, and then arriving.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sighting {
+    /// In a lone capture, which does not say at which end it was taken.
+    Unplaced,
+    /// At its sender. `Missing` at the far end means lost.
+    Leaving(FarEnd),
+    /// At its receiver, once for each copy. `Missing` at the far end is that capture's own fault.
+    Arriving(FarEnd),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Datagram<'a> {
+    pub at: CaptureTime,
+    pub source: SocketAddr,
+    pub destination: SocketAddr,
+    /// Shorter than `length` if the capture cut it.
+    pub payload: &'a [u8],
+    /// Of the payload on the wire.
+    pub length: u32,
+    pub sighting: Sighting,
+}
+
+impl Datagram<'_> {
+    pub fn is_whole(&self) -> bool {
+        self.payload.len() >= self.length as usize
+    }
+
+    /// Whether the same datagram has been given before, as it left its sender.
+    pub fn is_second_sighting(&self) -> bool {
+        matches!(self.sighting, Sighting::Arriving(FarEnd::At(_)))
+    }
+}
+
+/// Datagrams in order of time with their payloads in one buffer, and what else was met on the way.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    headers: Vec<(Datagram<'static>, Range<usize>)>,
+    payloads: Vec<u8>,
+    /// Records read, of any protocol.
+    pub packets: u64,
+    /// Packets that the capture reports having dropped since the last batch.
+    pub drops: u64,
+    pub warnings: Vec<Notice>,
+    /// Given once, by merged captures.
+    pub clocks: Vec<ClockFit>,
+    /// On a live link: nothing from before this moment is still to come.
+    pub quiet_until: Option<CaptureTime>,
+}
+
+impl Batch {
+    pub fn push(&mut self, datagram: Datagram) {
+        let start = self.payloads.len();
+        self.payloads.extend_from_slice(datagram.payload);
+        self.headers.push((Datagram { payload: &[], ..datagram }, start..self.payloads.len()));
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Datagram<'_>> + ExactSizeIterator + Clone {
+        self.headers
+            .iter()
+            .map(|(header, bytes)| Datagram { payload: &self.payloads[bytes.clone()], ..*header })
+    }
+
+    pub fn len(&self) -> usize {
+        self.headers.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.headers.is_empty()
+    }
+
+    pub fn payload_bytes(&self) -> usize {
+        self.payloads.len()
+    }
+}
+
+/// A supply of datagrams: files, a pipe or an interface.
+pub trait Feed: Send {
+    /// The next batch, which is the last if it comes with [`Progress::Done`]. Time never steps back.
+    ///
+    /// It returns within about 20 ms, with an empty batch if nothing came.
+    fn next_batch(&mut self) -> Result<(Batch, Progress), Error>;
+}

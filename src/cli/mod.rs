@@ -1,0 +1,59 @@
+//! The command line: one file a subcommand.
+
+mod attach;
+mod clip;
+mod picture;
+mod simulate;
+mod what_if;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::recording::Error;
+
+#[derive(Debug, Parser)]
+#[command(version, about, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Captures, demos or telemetry of one match; `-` is a capture on standard input
+    files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Attach(attach::Args),
+    Picture(picture::Args),
+    Clip(clip::Args),
+    Simulate(simulate::Args),
+    WhatIf(what_if::Args),
+}
+
+/// Runs the program with the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let result = match cli.command {
+        None => window(cli.files),
+        Some(Command::Attach(args)) => attach::run(args),
+        Some(Command::Picture(args)) => picture::run(args),
+        Some(Command::Clip(args)) => clip::run(args),
+        Some(Command::Simulate(args)) => simulate::run(args),
+        Some(Command::WhatIf(args)) => what_if::run(args),
+    };
+    result.unwrap_or_else(|error| {
+        eprintln!("lagscope: {error}");
+        ExitCode::from(2)
+    })
+}
+
+#[cfg(feature = "window")]
+fn window(files: Vec<PathBuf>) -> Result<ExitCode, Error> {
+    crate::app::run(files).map(|()| ExitCode::SUCCESS)
+}
+
+#[cfg(not(feature = "window"))]
+fn window(_files: Vec<PathBuf>) -> Result<ExitCode, Error> {
+    Err(Error::new("this build has no window; use `lagscope report FILE`"))
+}

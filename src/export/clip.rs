@@ -1,0 +1,1 @@
+//! The seconds around a shot, as telemetry.

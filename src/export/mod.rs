@@ -1,0 +1,5 @@
+//! Reports, tables, pictures and clips.
+
+pub mod clip;
+pub mod html;
+pub mod picture;

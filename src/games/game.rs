@@ -1,0 +1,67 @@
+//! What a game supplies.
+
+use std::net::SocketAddr;
+
+use crate::capture::Datagram;
+use crate::netcode::CaptureTime;
+use crate::recording::{Recording, Source};
+
+/// One entry of [`GAMES`](super::GAMES). Start from [`Game::new`], so that only what applies is named.
+#[derive(Clone, Copy, Debug)]
+pub struct Game {
+    /// As in [`Link::game`](crate::recording::Link::game).
+    pub name: &'static str,
+    /// Given the datagrams seen so far between two addresses, the server's if they are surely this game's.
+    ///
+    /// It is asked again as more come, so it should give up on foreign traffic within a few bytes.
+    pub recognise: fn(&[Datagram]) -> Option<SocketAddr>,
+    /// Starts decoding all the traffic to and from one server.
+    pub decoder: fn(SocketAddr) -> Box<dyn Decoder>,
+    pub demos: Option<Demos>,
+    pub profiles: &'static [Profile],
+    /// Whether a payload is a remote administration command or its reply, which is never saved.
+    pub is_private: fn(&[u8]) -> bool,
+}
+
+/// A game's own recordings. They reach it already decompressed.
+#[derive(Clone, Copy, Debug)]
+pub struct Demos {
+    /// Whether a file's first bytes, up to 64 KiB of them, are those of a demo.
+    pub recognise: fn(&[u8]) -> bool,
+    pub open: fn(Vec<u8>) -> Box<dyn Source>,
+}
+
+/// A game's netcode settings for the simulator.
+#[derive(Clone, Copy, Debug)]
+pub struct Profile {
+    pub name: &'static str,
+    /// The settings, in the simulator's RON.
+    pub settings: &'static str,
+}
+
+impl Game {
+    pub const fn new(
+        name: &'static str,
+        recognise: fn(&[Datagram]) -> Option<SocketAddr>,
+        decoder: fn(SocketAddr) -> Box<dyn Decoder>,
+    ) -> Self {
+        Self { name, recognise, decoder, demos: None, profiles: &[], is_private: |_| false }
+    }
+}
+
+/// Turns one server's traffic into links and matches. It touches no file, socket or clock.
+pub trait Decoder: Send {
+    /// Takes the next datagram to or from the server. It may be foreign, damaged or cut short.
+    ///
+    /// With `description`, also writes there what the datagram says, a message a line, secrets masked.
+    fn handle(&mut self, datagram: &Datagram, recording: &mut Recording, description: Option<&mut String>);
+
+    /// Called at each 100 ms of the capture's clock that is reached; after a silence, once for all of it.
+    ///
+    /// Adds the shots that are due, times out links and matches, and returns the moment before which
+    /// nothing will be added or changed any more.
+    fn advance(&mut self, now: CaptureTime, recording: &mut Recording) -> CaptureTime;
+
+    /// No more is coming: adds the remaining shots, with unknown verdicts if need be, and ends each match.
+    fn finish(&mut self, recording: &mut Recording);
+}

@@ -1,0 +1,13 @@
+//! From datagrams, demos or telemetry to a recording. One folder a game: its wire format and its rules.
+
+pub mod enet;
+mod game;
+pub mod quake3;
+pub mod sauerbraten;
+pub mod telemetry;
+pub mod unreal;
+
+pub use game::{Decoder, Demos, Game, Profile};
+
+/// Every game and transport that is understood, the most particular first.
+pub static GAMES: &[&Game] = &[&quake3::GAME, &sauerbraten::GAME, &unreal::GAME, &enet::GAME];

@@ -1,0 +1,3 @@
+use crate::games::Profile;
+
+pub const PROFILES: &[Profile] = &[];

@@ -1,0 +1,45 @@
+//! Finds the shots that a game's client and server disagree on, and says why.
+//!
+//! Two entry points cover most uses: `session::open` turns captures, demos or telemetry into judged
+//! shots, and [`probe`] emits telemetry from your own engine. With default features off, only
+//! [`probe`] is built.
+//!
+//! Data flows one way, and a module imports only from those listed above it.
+
+#[cfg(feature = "cli")]
+pub mod netcode;
+
+pub mod probe;
+
+#[cfg(feature = "cli")]
+pub mod recording;
+
+#[cfg(feature = "cli")]
+pub mod capture;
+
+#[cfg(feature = "cli")]
+pub mod transport;
+
+#[cfg(feature = "cli")]
+pub mod games;
+
+#[cfg(feature = "cli")]
+pub mod analysis;
+
+#[cfg(feature = "cli")]
+pub mod simulate;
+
+#[cfg(feature = "cli")]
+pub mod session;
+
+#[cfg(feature = "cli")]
+pub mod view;
+
+#[cfg(feature = "cli")]
+pub mod export;
+
+#[cfg(feature = "window")]
+pub mod app;
+
+#[cfg(feature = "cli")]
+pub mod cli;

@@ -1,0 +1,192 @@
+//! Hit shapes, and rays against them.
+
+use glam::{DVec3, Vec3};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// Aligned with the axes.
+    #[default]
+    Box,
+    /// Upright, with flat ends.
+    Cylinder,
+    /// Upright, with round ends. A sphere is a capsule as tall as it is wide.
+    Capsule,
+}
+
+/// A hit shape, relative to its owner's position.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Shape {
+    pub form: Form,
+    /// Half the extent along each axis. Round forms have their radius in x and y.
+    pub half: Vec3,
+    /// The height of the centre above the position.
+    pub lift: f32,
+}
+
+impl Shape {
+    /// A shape that reaches from `bottom` to `top` above its owner's position.
+    pub const fn upright(form: Form, half_width: f32, bottom: f32, top: f32) -> Self {
+        Self {
+            form,
+            half: Vec3::new(half_width, half_width, (top - bottom) / 2.0),
+            lift: (top + bottom) / 2.0,
+        }
+    }
+
+    pub fn lerp(self, other: Self, fraction: f32) -> Self {
+        let lift = self.lift + (other.lift - self.lift) * fraction;
+        Self { form: self.form, half: self.half.lerp(other.half, fraction), lift }
+    }
+
+    /// How far every face would have to move outward to touch a point given from the centre.
+    fn clearance(&self, point: DVec3) -> f64 {
+        let half = self.half.as_dvec3();
+        match self.form {
+            Form::Box => (point.abs() - half).max_element(),
+            Form::Cylinder => (point.truncate().length() - half.x).max(point.z.abs() - half.z),
+            Form::Capsule => {
+                let beyond_axis = (point.z.abs() - (half.z - half.x).max(0.0)).max(0.0);
+                point.with_z(beyond_axis).length() - half.x
+            }
+        }
+    }
+}
+
+/// A shape at a place.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Body {
+    pub position: Vec3,
+    pub shape: Shape,
+}
+
+impl Body {
+    pub fn centre(&self) -> Vec3 {
+        self.position + Vec3::Z * self.shape.lift
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ray {
+    pub origin: Vec3,
+    /// Of length 1.
+    pub direction: Vec3,
+    /// The weapon's range. Walls are not part of a ray.
+    pub length: f32,
+}
+
+/// Enough for a search over any game's distances to end below the rounding of an `f32`.
+const SEARCH_STEPS: usize = 36;
+
+impl Ray {
+    pub fn between(from: Vec3, to: Vec3) -> Self {
+        let (direction, length) = (to - from).normalize_and_length();
+        Self { origin: from, direction, length }
+    }
+
+    pub fn at(&self, distance: f32) -> Vec3 {
+        self.origin + self.direction * distance
+    }
+
+    /// How far the body's surface could move inward (+), or would have to move outward (−), with the
+    /// ray just touching it.
+    pub fn margin(&self, body: &Body) -> f32 {
+        -self.deepest(body).1 as f32
+    }
+
+    /// The distance at which the ray enters the body: 0 if it starts inside, `None` if it misses.
+    pub fn entry(&self, body: &Body) -> Option<f32> {
+        let (along, aside) = self.passing(body);
+        let reach = f64::from(body.shape.half.length());
+        if aside > reach {
+            return None;
+        }
+        let (mut inside, clearance) = self.deepest(body);
+        let mut outside = (along - reach).max(0.0);
+        (clearance <= 0.0).then(|| {
+            for _ in 0..SEARCH_STEPS / 2 {
+                let middle = (inside + outside) / 2.0;
+                *(if self.clearance(body, middle) <= 0.0 { &mut inside } else { &mut outside }) = middle;
+            }
+            outside as f32
+        })
+    }
+
+    /// Where along the ray it is nearest the body's centre, and how far from the centre that is.
+    pub fn passing(&self, body: &Body) -> (f64, f64) {
+        let (to_centre, direction) = ((body.centre() - self.origin).as_dvec3(), self.direction.as_dvec3());
+        let along = to_centre.dot(direction).min(f64::from(self.length)).max(0.0);
+        (along, (to_centre - direction * along).length())
+    }
+
+    fn clearance(&self, body: &Body, distance: f64) -> f64 {
+        body.shape.clearance((self.origin - body.centre()).as_dvec3() + self.direction.as_dvec3() * distance)
+    }
+
+    /// The distance with the least clearance, and that clearance. Every form's clearance is convex along
+    /// a line, so one golden-section search serves them all.
+    fn deepest(&self, body: &Body) -> (f64, f64) {
+        const GOLDEN: f64 = 0.618_033_988_749_895;
+        let (along, aside) = self.passing(body);
+        let reach = 2.0 * (aside + f64::from(body.shape.half.length()));
+        let (mut low, mut high) = ((along - reach).max(0.0), (along + reach).min(f64::from(self.length)));
+        let probe = |distance: f64| (distance, self.clearance(body, distance));
+        let (mut near, mut far) = (probe(high - GOLDEN * (high - low)), probe(low + GOLDEN * (high - low)));
+        for _ in 0..SEARCH_STEPS {
+            if near.1 <= far.1 {
+                (high, far) = (far.0, near);
+                near = probe(high - GOLDEN * (high - low));
+            } else {
+                (low, near) = (near.0, far);
+                far = probe(low + GOLDEN * (high - low));
+            }
+        }
+        near
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn body(form: Form) -> Body {
+        Body { position: Vec3::new(500.0, 0.0, 0.0), shape: Shape::upright(form, 15.0, -24.0, 32.0) }
+    }
+
+    fn along_x(y: f32, z: f32) -> Ray {
+        Ray { origin: Vec3::new(0.0, y, z), direction: Vec3::X, length: 8192.0 }
+    }
+
+    #[track_caller]
+    fn assert_near(value: f32, expected: f32) {
+        assert!((value - expected).abs() < 0.01, "{value} is not {expected}");
+    }
+
+    #[test]
+    fn margin_is_positive_inside_and_negative_outside() {
+        for form in [Form::Box, Form::Cylinder, Form::Capsule] {
+            assert_near(along_x(10.0, 0.0).margin(&body(form)), 5.0);
+            assert_near(along_x(18.0, 0.0).margin(&body(form)), -3.0);
+            assert_near(along_x(0.0, 40.0).margin(&body(form)), -8.0);
+        }
+    }
+
+    #[test]
+    fn only_a_capsule_has_round_shoulders() {
+        assert_near(along_x(12.0, 29.0).margin(&body(Form::Cylinder)), 3.0);
+        assert_near(along_x(12.0, 29.0).margin(&body(Form::Capsule)), 15.0 - 12.0 * 2f32.sqrt());
+    }
+
+    #[test]
+    fn entry_is_at_the_near_surface() {
+        assert_near(along_x(9.0, 0.0).entry(&body(Form::Box)).unwrap(), 485.0);
+        assert_near(along_x(9.0, 0.0).entry(&body(Form::Cylinder)).unwrap(), 488.0);
+        assert_eq!(along_x(16.0, 0.0).entry(&body(Form::Box)), None);
+    }
+
+    #[test]
+    fn a_ray_ends_at_its_range() {
+        let short = Ray { length: 480.0, ..along_x(0.0, 0.0) };
+        assert_eq!(short.entry(&body(Form::Box)), None);
+        assert_near(short.margin(&body(Form::Box)), -5.0);
+    }
+}

@@ -1,0 +1,1 @@
+//! The open telemetry format, and an emitter for Rust engines.

@@ -1,0 +1,145 @@
+//! One map on one server.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use super::{Fact, Measure, Notice, Series, Shot, Timed, Viewer, printable};
+use crate::netcode::{Body, CaptureTime, ServerTime, Span, State};
+
+/// The game's own client number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+pub struct PlayerId(pub u32);
+
+#[derive(Clone, Debug, Default)]
+pub struct Player {
+    /// Each name that the slot has had, with when it took it.
+    pub names: Vec<(CaptureTime, Arc<str>)>,
+    pub bot: bool,
+    /// The true track, in order of [`State::time`].
+    pub states: Series<State>,
+    /// The peak age of each position: the delay that the send rates add, without the network's.
+    pub send_delays: Series<Measure>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum EventKind {
+    Death {
+        attacker: Option<PlayerId>,
+        weapon: Cow<'static, str>,
+    },
+    Spawn,
+    Join,
+    Leave,
+    /// The match began again on the same map.
+    Restart,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub at: CaptureTime,
+    pub game_ms: Option<i64>,
+    pub player: Option<PlayerId>,
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Match {
+    /// The decoder's name, as in [`Link::game`](super::Link::game).
+    pub game: &'static str,
+    /// The game as people call it. Like all text here, it is already [`printable`].
+    pub title: String,
+    pub server: Option<SocketAddr>,
+    pub map: Option<String>,
+    /// What the game calls its unit of length, in short.
+    pub unit: Cow<'static, str>,
+    /// What the game calls one update from the server: `snapshot`, `position`.
+    pub update_word: &'static str,
+    /// Whether [`ServerTime`] is the game's own clock, and so worth exporting.
+    pub has_game_clock: bool,
+    pub simulated: bool,
+    /// The usual time between two updates from the server.
+    pub tick: Span,
+    /// True samples further apart than this have a gap between them, not a line.
+    pub longest_step: Span,
+    /// How the server judges shots, where that is known.
+    pub rewind: Option<super::RewindRule>,
+    /// Further settings worth showing in a heading.
+    pub facts: Vec<Fact>,
+    /// What this input cannot tell, and what to record instead.
+    pub limits: Vec<Notice>,
+    pub start: CaptureTime,
+    pub end: CaptureTime,
+    /// Nothing more will be added.
+    pub over: bool,
+    pub players: BTreeMap<PlayerId, Player>,
+    /// The clients whose view can be rebuilt.
+    pub viewers: BTreeMap<PlayerId, Viewer>,
+    /// Each is added once, when its verdicts are final.
+    pub shots: Series<Arc<Shot>>,
+    pub events: Series<Event>,
+}
+
+impl Match {
+    pub fn player_mut(&mut self, id: PlayerId) -> &mut Player {
+        self.players.entry(id).or_default()
+    }
+
+    /// Gives a player a name, which must already have lost the game's colour codes.
+    pub fn name_player(&mut self, id: PlayerId, at: CaptureTime, name: &str) {
+        let (names, name) = (&mut self.player_mut(id).names, printable(name));
+        if !name.trim().is_empty() && names.last().is_none_or(|(_, last)| **last != name) {
+            names.push((at, name.into()));
+        }
+    }
+
+    /// What a player was called at a moment, or their number if no name was seen.
+    pub fn name(&self, id: PlayerId, at: CaptureTime) -> Arc<str> {
+        let names = self.players.get(&id).map_or(&[][..], |player| &player.names);
+        let current = names.iter().rfind(|(since, _)| *since <= at).or(names.first());
+        current.map_or_else(|| format!("player {}", id.0).into(), |(_, name)| name.clone())
+    }
+
+    /// Where the authority had a player; `None` in a gap.
+    pub fn true_body(&self, id: PlayerId, time: ServerTime) -> Option<Body> {
+        let (mut earlier, mut later) = self.players.get(&id)?.states.split(|state| state.time <= time);
+        self.body_between(earlier.next_back()?, later.next(), time)
+    }
+
+    pub(super) fn body_between(
+        &self,
+        before: &State,
+        after: Option<&State>,
+        time: ServerTime,
+    ) -> Option<Body> {
+        if before.time == time {
+            return Some(before.body());
+        }
+        after
+            .filter(|after| after.time - before.time <= self.longest_step)
+            .map(|after| before.rewound(after, time))
+    }
+
+    pub(super) fn remembers_before(&self, at: CaptureTime) -> bool {
+        self.start < at && (!self.over || self.players.values().any(|player| !player.states.is_empty()))
+    }
+
+    pub(super) fn forget_before(&mut self, at: CaptureTime) {
+        for player in self.players.values_mut() {
+            player.states.forget_before(at);
+            player.send_delays.forget_before(at);
+            let outdated = player.names.partition_point(|(since, _)| *since < at).saturating_sub(1);
+            player.names.drain(..outdated);
+        }
+        self.viewers.values_mut().for_each(|viewer| viewer.forget_before(at));
+        self.shots.forget_before(at);
+        self.events.forget_before(at);
+    }
+}
+
+impl Timed for Event {
+    fn at(&self) -> CaptureTime {
+        self.at
+    }
+}

@@ -1,0 +1,139 @@
+//! One client's connection.
+
+use std::net::SocketAddr;
+
+use super::{Basis, Fact, Notice, PlayerId, Series, Timed};
+use crate::netcode::CaptureTime;
+
+/// Where on a link the packets were seen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Vantage {
+    #[default]
+    Unknown,
+    Client,
+    Server,
+    Both,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It arrived, or nothing says that it did not.
+    Delivered,
+    Lost,
+    /// It arrived after a later one.
+    Reordered,
+    /// A second copy, made by the network.
+    Duplicate,
+    /// The sender's own throttle numbered it and did not send it.
+    Withheld,
+    /// The far end got it, so it was the capture that missed it.
+    NotCaptured,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Packet {
+    /// When it passed the capture point, or would have. Seen from both ends: when it was sent.
+    pub at: CaptureTime,
+    /// Its time on the way, where both ends saw it.
+    pub transit_ms: Option<f32>,
+    /// The protocol's own number for it, or else a count.
+    pub sequence: u32,
+    /// Of UDP payload; 0 if it was never seen.
+    pub bytes: u16,
+    pub fate: Fate,
+}
+
+/// A duration, measured at one moment.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Measure {
+    pub at: CaptureTime,
+    pub millis: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Distinct packets sent, lost ones included.
+    pub packets: u64,
+    pub lost: u64,
+    pub reordered: u64,
+    pub duplicates: u64,
+    pub withheld: u64,
+    pub not_captured: u64,
+    pub bytes: u64,
+}
+
+impl Counts {
+    pub fn add(&mut self, packet: &Packet) {
+        self.packets += u64::from(!matches!(packet.fate, Fate::Duplicate | Fate::Withheld));
+        self.bytes += u64::from(packet.bytes);
+        match packet.fate {
+            Fate::Delivered => {}
+            Fate::Lost => self.lost += 1,
+            Fate::Reordered => self.reordered += 1,
+            Fate::Duplicate => self.duplicates += 1,
+            Fate::Withheld => self.withheld += 1,
+            Fate::NotCaptured => self.not_captured += 1,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Direction {
+    pub packets: Series<Packet>,
+    /// How the losses in `packets` are known. `None` if loss cannot be told from here.
+    pub loss: Option<Basis>,
+    /// A loss rate in percent, where a rate can be estimated but not which packets it struck.
+    pub estimated_loss_percent: Option<f32>,
+    /// The packets that have been let go of.
+    pub forgotten: Counts,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Link {
+    /// Demos and telemetry have no addresses.
+    pub client: Option<SocketAddr>,
+    pub server: Option<SocketAddr>,
+    /// The game or transport, as `report --json` names it: `udp` if nothing more is known.
+    pub game: &'static str,
+    pub player: Option<PlayerId>,
+    /// The player's name, already [`printable`](super::printable).
+    pub name: Option<String>,
+    pub vantage: Vantage,
+    pub opened: CaptureTime,
+    pub closed: Option<CaptureTime>,
+    /// Server to client.
+    pub down: Direction,
+    /// Client to server.
+    pub up: Direction,
+    /// Whole round trips between client and server, with as little of either end's waiting as can be.
+    pub round_trips: Series<Measure>,
+    /// Why the contents cannot be read yet, and what unlocks them.
+    pub lock: Option<Notice>,
+    /// What else the protocol tells: its rate limit, resends, the share that parsed.
+    pub facts: Vec<Fact>,
+}
+
+impl Link {
+    pub(super) fn forget_before(&mut self, at: CaptureTime) {
+        for direction in [&mut self.down, &mut self.up] {
+            let all = direction.packets.clone();
+            direction.packets.forget_before(at);
+            all.iter().take(all.len() - direction.packets.len()).for_each(|old| direction.forgotten.add(old));
+        }
+        self.round_trips.forget_before(at);
+    }
+}
+
+impl Timed for Packet {
+    fn at(&self) -> CaptureTime {
+        self.at
+    }
+}
+
+impl Timed for Measure {
+    fn at(&self) -> CaptureTime {
+        self.at
+    }
+}

@@ -1,0 +1,178 @@
+//! The game-neutral store: links, updates, tracks and shots, in series indexed by time.
+//!
+//! A [`Source`] adds to a [`Recording`]; everything later only reads it. A clone shares nearly all of
+//! its memory with the original, which is how readers on other threads get a steady view.
+
+mod evidence;
+mod game_match;
+mod link;
+mod series;
+mod shot;
+mod source;
+mod tracks;
+mod viewer;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+pub use evidence::{Basis, Fact, Notice, printable};
+pub use game_match::{Event, EventKind, Match, Player, PlayerId};
+pub use link::{Counts, Direction, Fate, Link, Measure, Packet, Vantage};
+pub use series::{Series, Timed};
+pub use shot::{Fault, Flag, Guess, Journey, Rewind, RewindRule, Shot, Side, Verdict};
+pub use source::{Error, Progress, Source};
+pub use tracks::TrackPoint;
+pub use viewer::{Bar, Lane, Starvation, Tone, Update, Viewer};
+
+use crate::netcode::{CaptureTime, Span};
+
+/// Counts from 1, and rises at each new map on any server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MatchId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LinkId(pub u32);
+
+/// How a further capture's clock lies against the first one's.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct ClockFit {
+    /// Its clock less the first file's, at its start.
+    pub offset_s: f64,
+    pub drift_ppm: f64,
+    /// How many packets or events the fit rests on.
+    pub shared: u64,
+    /// How far the fastest packets typically lie from the fitted line.
+    pub residual_ms: f64,
+    /// The most that unequal delays in the two directions could put the offset out by.
+    pub bound_ms: f64,
+}
+
+/// One datagram, as the packet inspector shows it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WireRecord {
+    pub at: CaptureTime,
+    pub source: SocketAddr,
+    pub destination: SocketAddr,
+    pub bytes: u32,
+    /// Its decoded messages, one a line, with secrets masked. Empty unless descriptions were asked for.
+    pub messages: Box<str>,
+}
+
+/// What a source keeps of each datagram in [`Recording::wire`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WireDetail {
+    #[default]
+    Nothing,
+    Headers,
+    Messages,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Recording {
+    pub matches: BTreeMap<MatchId, Arc<Match>>,
+    pub links: BTreeMap<LinkId, Arc<Link>>,
+    pub wire: Series<WireRecord>,
+    pub wire_detail: WireDetail,
+    /// The first and the last moment seen. Times shown to people count from the first.
+    pub extent: Option<(CaptureTime, CaptureTime)>,
+    /// Everything before this moment is final: no shot will be added there, and no track will change.
+    pub settled: Option<CaptureTime>,
+    /// History before this moment has been let go of, to bound memory.
+    pub forgotten: Option<CaptureTime>,
+    /// Records read from captures, of any protocol.
+    pub packets: u64,
+    /// UDP datagrams among them, after reassembly.
+    pub datagrams: u64,
+    /// Packets that the capture itself reports having dropped.
+    pub capture_drops: u64,
+    /// One for each file after the first.
+    pub clocks: Vec<ClockFit>,
+    pub warnings: Vec<Notice>,
+}
+
+impl Recording {
+    /// More warnings than this would bury the first, which are the likeliest cause.
+    pub const MAX_WARNINGS: usize = 100;
+
+    pub fn add_match(&mut self, game_match: Match) -> MatchId {
+        let id = MatchId(self.matches.last_key_value().map_or(1, |(last, _)| last.0 + 1));
+        self.matches.insert(id, Arc::new(game_match));
+        id
+    }
+
+    pub fn add_link(&mut self, link: Link) -> LinkId {
+        let id = LinkId(self.links.last_key_value().map_or(1, |(last, _)| last.0 + 1));
+        self.links.insert(id, Arc::new(link));
+        id
+    }
+
+    /// `None` once a match that has ended has been forgotten.
+    pub fn match_mut(&mut self, id: MatchId) -> Option<&mut Match> {
+        self.matches.get_mut(&id).map(Arc::make_mut)
+    }
+
+    /// `None` once a link that has closed has been forgotten.
+    pub fn link_mut(&mut self, id: LinkId) -> Option<&mut Link> {
+        self.links.get_mut(&id).map(Arc::make_mut)
+    }
+
+    /// Widens [`Self::extent`] to hold `at`.
+    pub fn cover(&mut self, at: CaptureTime) {
+        let (first, last) = self.extent.unwrap_or((at, at));
+        self.extent = Some((first.min(at), last.max(at)));
+    }
+
+    pub fn start(&self) -> CaptureTime {
+        self.extent.unwrap_or_default().0
+    }
+
+    pub fn end(&self) -> CaptureTime {
+        self.extent.unwrap_or_default().1
+    }
+
+    /// Adds a warning, unless the same one is there already.
+    pub fn warn(&mut self, notice: Notice) {
+        if self.warnings.len() < Self::MAX_WARNINGS && !self.warnings.contains(&notice) {
+            self.warnings.push(notice);
+        }
+    }
+
+    /// A moment as people read it: `1:07.250` from the start, with `decimals` digits of the second.
+    pub fn clock_text(&self, at: CaptureTime, decimals: usize) -> String {
+        let elapsed = at - self.start();
+        let sign = if elapsed < Span::ZERO { "-" } else { "" };
+        let (seconds, nanos) = (elapsed.abs().0 / 1_000_000_000, elapsed.abs().0 % 1_000_000_000);
+        let fraction = format!(".{nanos:09}");
+        let fraction = if decimals == 0 { "" } else { &fraction[..=decimals.min(9)] };
+        match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
+            (0, minutes, seconds) => format!("{sign}{minutes}:{seconds:02}{fraction}"),
+            (hours, minutes, seconds) => format!("{sign}{hours}:{minutes:02}:{seconds:02}{fraction}"),
+        }
+    }
+
+    /// Lets go of the samples in matches before `at`. Names, settings and links stay.
+    pub fn forget_play_before(&mut self, at: CaptureTime) {
+        for game_match in self.matches.values_mut().filter(|game_match| game_match.remembers_before(at)) {
+            Arc::make_mut(game_match).forget_before(at);
+        }
+        self.forgotten = Some(at);
+    }
+
+    /// Lets go of all history before `at`. The newest match and link stay, so that ids never repeat.
+    pub fn forget_before(&mut self, at: CaptureTime) {
+        let (newest_match, newest_link) =
+            (self.matches.keys().max().copied(), self.links.keys().max().copied());
+        self.matches.retain(|id, old| Some(*id) == newest_match || !old.over || old.end >= at);
+        self.links.retain(|id, old| Some(*id) == newest_link || old.closed.is_none_or(|closed| closed >= at));
+        self.forget_play_before(at);
+        self.links.values_mut().for_each(|link| Arc::make_mut(link).forget_before(at));
+        self.wire.forget_before(at);
+    }
+}
+
+impl Timed for WireRecord {
+    fn at(&self) -> CaptureTime {
+        self.at
+    }
+}

@@ -1,0 +1,243 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::netcode::{CaptureTime, Frame, Received, State};
+
+pub trait Timed {
+    fn at(&self) -> CaptureTime;
+}
+
+const CHUNK: usize = 256;
+
+/// Samples in order of time, kept in shared chunks: cheap to append to, to clone and to cut short.
+#[derive(Clone, Debug)]
+pub struct Series<T> {
+    /// None of these is empty.
+    sealed: Vec<Arc<Vec<T>>>,
+    /// Empty only if `sealed` is.
+    tail: Vec<T>,
+}
+
+/// A place between two samples: a chunk (the tail counts as the last) and an index in it.
+type Place = (usize, usize);
+
+impl<T> Default for Series<T> {
+    fn default() -> Self {
+        Self { sealed: Vec::new(), tail: Vec::new() }
+    }
+}
+
+impl<T> Series<T> {
+    pub fn is_empty(&self) -> bool {
+        self.tail.is_empty()
+    }
+
+    /// Takes time in proportion to the number of chunks.
+    pub fn len(&self) -> usize {
+        self.sealed.iter().map(|chunk| chunk.len()).sum::<usize>() + self.tail.len()
+    }
+
+    pub fn first(&self) -> Option<&T> {
+        self.chunk(0).first()
+    }
+
+    pub fn last(&self) -> Option<&T> {
+        self.tail.last()
+    }
+
+    pub fn last_mut(&mut self) -> Option<&mut T> {
+        self.tail.last_mut()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> + Clone {
+        self.between((0, 0), self.end())
+    }
+
+    /// Appends a sample that the caller knows to be the latest.
+    pub fn push(&mut self, sample: T) {
+        if self.tail.len() >= CHUNK {
+            self.sealed.push(Arc::new(std::mem::replace(&mut self.tail, Vec::with_capacity(CHUNK))));
+        }
+        self.tail.push(sample);
+    }
+
+    /// The samples for which `is_early` holds, and the rest. It must hold for a leading run only.
+    pub fn split(
+        &self,
+        is_early: impl Fn(&T) -> bool,
+    ) -> (impl DoubleEndedIterator<Item = &T> + Clone, impl DoubleEndedIterator<Item = &T> + Clone) {
+        let place = self.place(is_early);
+        (self.between((0, 0), place), self.between(place, self.end()))
+    }
+
+    fn chunk(&self, index: usize) -> &[T] {
+        self.sealed.get(index).map_or(&self.tail, |chunk| chunk)
+    }
+
+    fn end(&self) -> Place {
+        (self.sealed.len(), self.tail.len())
+    }
+
+    fn place(&self, is_early: impl Fn(&T) -> bool) -> Place {
+        let index = match self.tail.first() {
+            Some(first) if is_early(first) => self.sealed.len(),
+            _ => self.sealed.partition_point(|chunk| chunk.last().is_some_and(&is_early)),
+        };
+        (index, self.chunk(index).partition_point(is_early))
+    }
+
+    fn between(&self, from: Place, to: Place) -> impl DoubleEndedIterator<Item = &T> + Clone {
+        let to = to.max(from);
+        (from.0..to.0 + 1).flat_map(move |index| {
+            let chunk = self.chunk(index);
+            &chunk[if index == from.0 { from.1 } else { 0 }..if index == to.0 { to.1 } else { chunk.len() }]
+        })
+    }
+}
+
+impl<T: Clone> Series<T> {
+    /// Puts a sample after those for which `is_early` holds. Quick near the end.
+    pub fn insert_by(&mut self, sample: T, is_early: impl Fn(&T) -> bool) {
+        if self.last().is_none_or(&is_early) {
+            return self.push(sample);
+        }
+        let (index, offset) = self.place(is_early);
+        let chunk = self.chunk_mut(index);
+        chunk.insert(offset, sample);
+        // Input that keeps stepping back must not grow one chunk, and the cost of inserting, without end.
+        if chunk.len() >= 2 * CHUNK {
+            let earlier = chunk.drain(..CHUNK).collect();
+            self.sealed.insert(index, Arc::new(earlier));
+        }
+    }
+
+    /// The latest sample that `wanted` picks among the last `within`, to revise it.
+    pub fn recent_mut(&mut self, within: usize, wanted: impl Fn(&T) -> bool) -> Option<&mut T> {
+        let places = (0..=self.sealed.len())
+            .rev()
+            .flat_map(|index| (0..self.chunk(index).len()).rev().map(move |offset| (index, offset)));
+        let (index, offset) =
+            places.take(within).find(|&(index, offset)| wanted(&self.chunk(index)[offset]))?;
+        self.chunk_mut(index).get_mut(offset)
+    }
+
+    fn chunk_mut(&mut self, index: usize) -> &mut Vec<T> {
+        self.sealed.get_mut(index).map_or(&mut self.tail, Arc::make_mut)
+    }
+}
+
+impl<T: Timed> Series<T> {
+    pub fn range(&self, range: Range<CaptureTime>) -> impl DoubleEndedIterator<Item = &T> + Clone {
+        let (from, to) = (self.place(|old| old.at() < range.start), self.place(|old| old.at() < range.end));
+        self.between(from, to)
+    }
+
+    /// The latest sample at or before `at`.
+    pub fn latest(&self, at: CaptureTime) -> Option<&T> {
+        self.split(|sample| sample.at() <= at).0.next_back()
+    }
+
+    /// The first sample after `at`.
+    pub fn next(&self, at: CaptureTime) -> Option<&T> {
+        self.split(|sample| sample.at() <= at).1.next()
+    }
+
+    /// Adds a sample in its place in time, after any others of the same moment.
+    pub fn insert(&mut self, sample: T)
+    where
+        T: Clone,
+    {
+        let at = sample.at();
+        self.insert_by(sample, |old| old.at() <= at);
+    }
+
+    /// Drops the whole chunks that lie before `at`.
+    pub fn forget_before(&mut self, at: CaptureTime) {
+        if self.last().is_some_and(|last| last.at() < at) {
+            *self = Self::default();
+        } else {
+            let (old_chunks, _) = self.place(|sample| sample.at() < at);
+            self.sealed.drain(..old_chunks);
+        }
+    }
+}
+
+impl<T> FromIterator<T> for Series<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(samples: I) -> Self {
+        let mut series = Self::default();
+        samples.into_iter().for_each(|sample| series.push(sample));
+        series
+    }
+}
+
+impl Timed for State {
+    fn at(&self) -> CaptureTime {
+        self.at
+    }
+}
+
+impl Timed for Frame {
+    fn at(&self) -> CaptureTime {
+        self.at
+    }
+}
+
+impl Timed for Received {
+    fn at(&self) -> CaptureTime {
+        self.arrived
+    }
+}
+
+impl<T> Timed for (CaptureTime, T) {
+    fn at(&self) -> CaptureTime {
+        self.0
+    }
+}
+
+impl<T: Timed> Timed for Arc<T> {
+    fn at(&self) -> CaptureTime {
+        T::at(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn times<'a>(samples: impl Iterator<Item = &'a (CaptureTime, ())>) -> Vec<i64> {
+        samples.map(|sample| sample.0.0).collect()
+    }
+
+    fn counting(count: i64) -> Series<(CaptureTime, ())> {
+        (0..count).map(|time| (CaptureTime(time), ())).collect()
+    }
+
+    #[test]
+    fn scrambled_inserts_come_out_in_order() {
+        let mut series = Series::default();
+        (0..3001).for_each(|step| series.insert((CaptureTime(step * 1237 % 3001), ())));
+        assert_eq!(times(series.iter()), Vec::from_iter(0..3001));
+        assert_eq!(times(series.range(CaptureTime(250)..CaptureTime(1300))), Vec::from_iter(250..1300));
+        assert_eq!(series.range(CaptureTime(900)..CaptureTime(10)).count(), 0);
+    }
+
+    #[test]
+    fn neighbours_are_found_across_chunks() {
+        let series = counting(1000);
+        for time in 0..999 {
+            assert_eq!(series.latest(CaptureTime(time)).unwrap().0.0, time);
+            assert_eq!(series.next(CaptureTime(time)).unwrap().0.0, time + 1);
+        }
+        assert!(series.latest(CaptureTime(-1)).is_none());
+    }
+
+    #[test]
+    fn a_clone_keeps_what_the_original_revises_or_forgets() {
+        let mut series = counting(1000);
+        let copy = series.clone();
+        series.recent_mut(600, |sample| sample.0.0 == 700).unwrap().0 = CaptureTime(701);
+        series.forget_before(CaptureTime(600));
+        assert_eq!(series.first().unwrap().0.0, 512);
+        assert_eq!(times(copy.iter()), Vec::from_iter(0..1000));
+    }
+}

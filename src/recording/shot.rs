@@ -1,0 +1,172 @@
+//! The evidence about one shot. A game gathers it; `analysis` draws the conclusions.
+
+use std::borrow::Cow;
+
+use super::{Basis, Fact, Notice, PlayerId, Starvation, Timed};
+use crate::netcode::{Body, CaptureTime, Mode, Ray, RenderTime, ServerTime, Span, Vec3};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verdict {
+    #[default]
+    Unknown,
+    Miss,
+    /// On this player, if it is known who.
+    Hit(Option<PlayerId>),
+}
+
+/// A shot as one end saw it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Side {
+    pub verdict: Verdict,
+    /// Of the verdict.
+    pub basis: Basis,
+    /// With spread. Of several pellets, the one that decides.
+    pub ray: Option<Ray>,
+    /// [`Shot::subject`] as drawn, or as rewound.
+    pub body: Option<Body>,
+    /// Of the ray and the body.
+    pub geometry: Basis,
+    /// How far along the ray something else stopped it, where that is known.
+    pub blocked_at: Option<f32>,
+}
+
+/// Why the server's verdict did not come down to geometry, in the order that the causes rank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fault {
+    ShotLost,
+    /// With a clause that follows "because".
+    ShotRefused(&'static str),
+    ShooterDead,
+    TargetDead,
+    TargetRespawned,
+    TargetLeft,
+    /// The server fired this much later than the client did; `None` if only the server fired.
+    Retimed(Option<Span>),
+}
+
+/// How a server picks the moment at which it tests a shot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RewindRule {
+    /// It takes the client's word, and tests no geometry.
+    ClientDecides,
+    /// It tests against the present.
+    Off,
+    /// It goes back to the shooter's moment, by this much at most.
+    Within(Span),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rewind {
+    pub rule: RewindRule,
+    /// The moment that the shooter's screen showed.
+    pub shown: RenderTime,
+    /// The moment that the server tested.
+    pub used: ServerTime,
+    /// The server's present when it did so.
+    pub now: ServerTime,
+    pub basis: Basis,
+}
+
+/// How the subject came to be where the shooter saw them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Guess {
+    pub mode: Mode,
+    /// The time since the update drawn from; when interpolated, the time between the two updates.
+    pub span: Span,
+    /// Why an update was missing, if one was and the reason is known.
+    pub starved: Option<(Starvation, Basis)>,
+}
+
+/// Something odd about a hit that both sides agree on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flag {
+    /// The ray passed this far from the target's true position.
+    MissedTruePosition(f32),
+    /// The shooter had been dead on the server for this long.
+    FiredAfterDeath(Span),
+}
+
+/// When the shot reached each stage, where the input shows it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Journey {
+    pub sent: Option<CaptureTime>,
+    pub judged: Option<CaptureTime>,
+    /// The verdict reached the shooter.
+    pub told: Option<CaptureTime>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shot {
+    /// When it was fired.
+    pub at: CaptureTime,
+    /// The game's own time or id for it.
+    pub game_ms: Option<i64>,
+    pub shooter: PlayerId,
+    /// In lower case.
+    pub weapon: Cow<'static, str>,
+    /// False for a round that is only listed, such as a projectile whose flight cannot be followed.
+    pub judged: bool,
+    pub client: Side,
+    pub server: Side,
+    /// The player whom the bodies describe: the one hit on either side, else the nearest miss.
+    pub subject: Option<PlayerId>,
+    /// Where the subject truly was at the moment that the shooter's screen showed.
+    pub true_position: Option<Vec3>,
+    /// The subject's velocity about then.
+    pub velocity: Option<Vec3>,
+    pub guess: Option<Guess>,
+    pub rewind: Option<Rewind>,
+    pub faults: Vec<Fault>,
+    /// Muzzles no further apart than this differ by rounding, and not by misprediction.
+    pub muzzle_rounding: f32,
+    /// Whatever could make a verdict wrong, and what to record to settle it. None means certain.
+    pub doubts: Vec<Notice>,
+    pub flags: Vec<Flag>,
+    /// Evidence particular to the game.
+    pub facts: Vec<Fact>,
+    pub journey: Journey,
+}
+
+impl Shot {
+    /// A shot about which nothing more is known yet.
+    pub fn new(at: CaptureTime, shooter: PlayerId, weapon: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            at,
+            game_ms: None,
+            shooter,
+            weapon: weapon.into(),
+            judged: true,
+            client: Side::default(),
+            server: Side::default(),
+            subject: None,
+            true_position: None,
+            velocity: None,
+            guess: None,
+            rewind: None,
+            faults: Vec::new(),
+            muzzle_rounding: 0.0,
+            doubts: Vec::new(),
+            flags: Vec::new(),
+            facts: Vec::new(),
+            journey: Journey::default(),
+        }
+    }
+}
+
+impl Side {
+    pub fn margin(&self) -> Option<f32> {
+        Some(self.ray?.margin(&self.body?))
+    }
+}
+
+impl Verdict {
+    pub fn target(self) -> Option<PlayerId> {
+        if let Self::Hit(target) = self { target } else { None }
+    }
+}
+
+impl Timed for Shot {
+    fn at(&self) -> CaptureTime {
+        self.at
+    }
+}

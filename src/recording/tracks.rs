@@ -1,0 +1,177 @@
+//! The four tracks of a player as one client saw them, worked out for the frames asked for.
+
+use std::ops::Range;
+
+use super::{Match, PlayerId, Viewer};
+use crate::netcode::{
+    CaptureTime, DrawRule, Drawn, Extrapolate, Frame, Interpolate, Received, RenderTime, Span, Straight, Vec3,
+};
+
+/// One player in one frame. Any track can have a gap.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TrackPoint {
+    pub frame: Frame,
+    /// At the moment that the frame tried to show.
+    pub truth: Option<Vec3>,
+    /// By the textbook rule: two update intervals behind, frozen when the buffer runs dry.
+    pub interpolated: Option<Vec3>,
+    /// By the textbook rule: a straight line along the newest velocity.
+    pub extrapolated: Option<Vec3>,
+    pub drawn: Option<Drawn>,
+}
+
+/// The step between frames where the input does not reveal them.
+const ASSUMED_FRAME: Span = Span::from_millis(8);
+/// A client that shows no sign of life for this long is not taken to be drawing.
+const LONGEST_SILENCE: Span = Span::from_secs(5);
+/// How many updates the textbook client looks back over for its quickest one.
+const CLOCK_WINDOW: usize = 16;
+
+impl Viewer {
+    /// The frames drawn in a range where they are known, else a fixed step. `every` forces a step.
+    pub fn frames_in(&self, range: Range<CaptureTime>, every: Option<Span>) -> Vec<Frame> {
+        if every.is_none() && !self.frames.is_empty() {
+            return self.frames.range(range).copied().collect();
+        }
+        let Some(active) = self.extent() else { return Vec::new() };
+        let step = every.unwrap_or(ASSUMED_FRAME).0.max(1);
+        // On a grid of the clock itself, so that adjoining ranges give the frames of their union.
+        let slot = |at: CaptureTime| at.0.saturating_add(step - 1).div_euclid(step);
+        (slot(range.start.max(active.start))..slot(range.end.min(active.end)))
+            .filter_map(|slot| self.frame_at(CaptureTime(slot.saturating_mul(step))))
+            .collect()
+    }
+
+    /// The frame that the client would have drawn at a moment; `None` if it is not known to be drawing.
+    pub fn frame_at(&self, at: CaptureTime) -> Option<Frame> {
+        if self.frames.is_empty() {
+            let heard = self.updates.latest(at)?.at;
+            return (at - heard <= LONGEST_SILENCE).then_some(Frame { at, render: RenderTime(at.0) });
+        }
+        let last = self.frames.latest(at).filter(|last| at - last.at <= LONGEST_SILENCE)?;
+        let ahead = last.render + (at - last.at);
+        let render = self.frames.next(at).map_or(ahead, |next| ahead.min(next.render.max(last.render)));
+        Some(Frame { at, render })
+    }
+
+    /// From the first to the last sign of this client.
+    pub fn extent(&self) -> Option<Range<CaptureTime>> {
+        let frames = self.frames.first().zip(self.frames.last()).map(|(first, last)| (first.at, last.at));
+        let updates = self.updates.first().zip(self.updates.last()).map(|(first, last)| (first.at, last.at));
+        frames.or(updates).map(|(first, last)| first..last + Span(1))
+    }
+}
+
+impl Match {
+    /// What `viewer` received about `player` within a range, and the last before it.
+    pub fn received(&self, viewer: &Viewer, player: PlayerId, range: Range<CaptureTime>) -> Vec<Received> {
+        if !viewer.relayed.is_empty() {
+            let Some(relayed) = viewer.relayed.get(&player) else { return Vec::new() };
+            let from = relayed.latest(range.start).map_or(range.start, |last| last.arrived);
+            return relayed.range(from..range.end).copied().collect();
+        }
+        let Some(player_states) = self.players.get(&player).map(|player| &player.states) else {
+            return Vec::new();
+        };
+        let (earlier, later) = viewer.updates.split(|update| update.at < range.start);
+        let last_before = earlier.rev().find(|update| update.missed.is_none());
+        let within =
+            later.take_while(|update| update.at < range.end).filter(|update| update.missed.is_none());
+        let mut used = last_before.into_iter().chain(within).peekable();
+        let Some(first) = used.peek().map(|update| update.time) else { return Vec::new() };
+        let mut states = player_states.split(|state| state.time < first).1.peekable();
+        used.map(|update| {
+            while states.next_if(|state| state.time < update.time).is_some() {}
+            let carried = update.players.binary_search(&player).is_ok();
+            let state =
+                states.peek().filter(|state| carried && state.time == update.time).map(|state| **state);
+            Received { arrived: update.at, time: update.time, state }
+        })
+        .collect()
+    }
+
+    /// `player` in each of `frames`, which are in order of time.
+    pub fn drawn(&self, viewer: &Viewer, player: PlayerId, frames: &[Frame]) -> Vec<Option<Drawn>> {
+        if let Some(reported) = viewer.reported.get(&player) {
+            let shown = |frame: &Frame| {
+                let drawn_at = viewer.frames.latest(frame.at)?.at;
+                reported.latest(frame.at).filter(|(at, _)| *at >= drawn_at).map(|(_, drawn)| *drawn)
+            };
+            return frames.iter().map(shown).collect();
+        }
+        let Some(rule) = &viewer.rule else { return vec![None; frames.len()] };
+        apply(rule.as_ref(), &self.received(viewer, player, lead_in(frames, rule.memory())), frames)
+    }
+
+    /// The true position of `player` at the moment that each of `frames` shows.
+    pub fn truths(&self, player: PlayerId, frames: &[Frame]) -> Vec<Option<Vec3>> {
+        let (Some(first), Some(player)) = (frames.first(), self.players.get(&player)) else {
+            return vec![None; frames.len()];
+        };
+        let seek = |render: RenderTime| {
+            let (mut earlier, later) = player.states.split(move |state| state.time <= render.shown());
+            (earlier.next_back(), later.peekable())
+        };
+        let (mut before, mut later) = seek(first.render);
+        let truth = |frame: &Frame| {
+            let time = frame.render.shown();
+            if before.is_some_and(|state| state.time > time || time - state.time > LONGEST_SILENCE) {
+                (before, later) = seek(frame.render);
+            }
+            while let Some(state) = later.next_if(|state| state.time <= time) {
+                before = Some(state);
+            }
+            Some(self.body_between(before?, later.peek().copied(), time)?.position)
+        };
+        frames.iter().map(truth).collect()
+    }
+
+    /// All four tracks of `player` in each of `frames`, which are in order of time.
+    pub fn tracks(&self, viewer: &Viewer, player: PlayerId, frames: &[Frame]) -> Vec<TrackPoint> {
+        let memory = (self.tick * 2 * CLOCK_WINDOW as i64).max(Span::from_secs(1));
+        let received = self.received(viewer, player, lead_in(frames, memory));
+        let buffered = delayed_frames(&received, frames, self.tick * 2);
+        let interpolated = apply(&Interpolate { extrapolate_for: Span::ZERO }, &received, &buffered);
+        let straight = Extrapolate { motion: Straight, smoothing: None, freeze_after: LONGEST_SILENCE };
+        let extrapolated = apply(&straight, &received, frames);
+        let (truths, drawn) = (self.truths(player, frames), self.drawn(viewer, player, frames));
+        let position = |drawn: Option<Drawn>| drawn.map(|drawn| drawn.body.position);
+        (0..frames.len())
+            .map(|index| TrackPoint {
+                frame: frames[index],
+                truth: truths[index],
+                interpolated: position(interpolated[index]),
+                extrapolated: position(extrapolated[index]),
+                drawn: drawn[index],
+            })
+            .collect()
+    }
+}
+
+fn lead_in(frames: &[Frame], memory: Span) -> Range<CaptureTime> {
+    frames
+        .first()
+        .zip(frames.last())
+        .map_or_else(Range::default, |(first, last)| first.at - memory..last.at + Span(1))
+}
+
+fn apply(rule: &dyn DrawRule, received: &[Received], frames: &[Frame]) -> Vec<Option<Drawn>> {
+    let mut drawn = Vec::with_capacity(frames.len());
+    rule.draw(received, frames, &mut drawn);
+    drawn
+}
+
+/// The same frames on a client whose clock runs `delay` behind its quickest recent update.
+fn delayed_frames(received: &[Received], frames: &[Frame], delay: Span) -> Vec<Frame> {
+    let mut arrived = 0;
+    let delayed = |frame: &Frame| {
+        arrived += received[arrived..].iter().take_while(|update| update.arrived <= frame.at).count();
+        let recent = received[..arrived].iter().rev().take(CLOCK_WINDOW);
+        let present = recent.map(|update| update.time + (frame.at - update.arrived)).max();
+        Frame {
+            at: frame.at,
+            render: present.map_or(RenderTime::MIN, |now| RenderTime::showing(now - delay)),
+        }
+    };
+    frames.iter().map(delayed).collect()
+}

@@ -1,0 +1,1 @@
+//! Attaching to a running game.

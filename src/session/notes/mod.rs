@@ -1,0 +1,1 @@
+//! The user's annotations, and their file.

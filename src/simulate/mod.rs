@@ -1,0 +1,1 @@
+//! Scenarios and what-if replays, on the same rules as the analysis.

@@ -1,0 +1,1 @@
+//! ENet, with its delivery rules.

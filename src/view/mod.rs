@@ -1,0 +1,3 @@
+//! Drawing, for the window and for files alike.
+
+pub mod timeline;

@@ -1,0 +1,14 @@
+//! Tests through the public API and the binary. They are one program, so that they link once.
+#![cfg(feature = "cli")]
+
+mod capture;
+mod live;
+mod pictures;
+mod quake3;
+mod robustness;
+mod sauerbraten;
+mod simulate;
+mod telemetry;
+mod transports;
+#[cfg(feature = "window")]
+mod window;
