@@ -3,11 +3,14 @@
 pub mod enet;
 mod game;
 pub mod quake3;
+mod router;
 pub mod sauerbraten;
 pub mod telemetry;
 pub mod unreal;
+mod waiting;
 
 pub use game::{Decoder, Demos, Game, Profile};
+pub use router::{Router, Tap};
 
 /// Every game and transport that is understood, the most particular first.
 pub static GAMES: &[&Game] = &[&quake3::GAME, &sauerbraten::GAME, &unreal::GAME, &enet::GAME];

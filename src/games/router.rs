@@ -1,0 +1,223 @@
+//! From a supply of datagrams to the decoder of each server among them.
+
+use std::net::SocketAddr;
+
+use rustc_hash::FxHashMap;
+
+use super::waiting::{Next, Waiting};
+use super::{Decoder, GAMES, Game};
+use crate::capture::{Batch, Datagram, Feed};
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Error, Notice, Progress, Recording, Source, WireDetail, WireRecord};
+use crate::transport::Flow;
+
+/// The grid of capture time on which decoders are advanced.
+const STEP: Span = Span::from_millis(100);
+const MOST_SERVERS: usize = 256;
+/// A server this quiet gives up its place when there is no other.
+const RETIRES_AFTER: Span = Span::from_secs(60);
+
+/// Is told of each datagram of a recognised game that may be saved, with the game's name and the server.
+///
+/// A flow's first datagrams are told once it is recognised, so up to four seconds after later ones of others.
+pub type Tap = Box<dyn FnMut(&Datagram, &'static str, SocketAddr) + Send>;
+
+struct Server {
+    address: SocketAddr,
+    game: &'static Game,
+    decoder: Box<dyn Decoder>,
+    last_heard: CaptureTime,
+}
+
+/// Finds the games in a [`Feed`] and decodes them.
+pub struct Router {
+    feed: Box<dyn Feed>,
+    only_server: Option<SocketAddr>,
+    tap: Option<Tap>,
+    /// In the order found, so that every run numbers links and matches alike.
+    servers: Vec<Server>,
+    places: FxHashMap<SocketAddr, usize>,
+    /// The place of the last datagram's server, which is nearly always that of the next.
+    latest: usize,
+    waiting: Waiting,
+    next_step: CaptureTime,
+    description: String,
+}
+
+impl Router {
+    /// With `only_server`, datagrams that are neither to nor from it are only counted.
+    pub fn new(feed: Box<dyn Feed>, only_server: Option<SocketAddr>) -> Self {
+        Self {
+            feed,
+            only_server,
+            tap: None,
+            servers: Vec::new(),
+            places: FxHashMap::default(),
+            latest: 0,
+            waiting: Waiting::default(),
+            next_step: CaptureTime::MIN,
+            description: String::new(),
+        }
+    }
+
+    pub fn with_tap(self, tap: Tap) -> Self {
+        Self { tap: Some(tap), ..self }
+    }
+
+    fn route(&mut self, datagram: &Datagram, recording: &mut Recording) {
+        recording.datagrams += u64::from(!datagram.is_second_sighting());
+        if self.only_server.is_some_and(|only| datagram.source != only && datagram.destination != only) {
+            return;
+        }
+        if recording.wire_detail == WireDetail::Headers {
+            write_wire(datagram, "", recording);
+        }
+        if let Some(place) = self.place_of(datagram) {
+            return self.deliver(place, datagram, recording);
+        }
+        let flow = Flow::of(datagram);
+        match self.waiting.hold(flow, datagram) {
+            Next::Wait => {}
+            Next::Ask => self.ask(flow, recording),
+            Next::AskLastTime => self.ask_last_time(flow, recording),
+            Next::PassOver => pass_over(datagram, recording),
+        }
+        while let Some(flow) = self.waiting.surplus() {
+            self.ask_last_time(flow, recording);
+            self.waiting.forget_oldest();
+        }
+    }
+
+    fn place_of(&mut self, datagram: &Datagram) -> Option<usize> {
+        let latest = self.servers.get(self.latest)?.address;
+        if datagram.source != latest && datagram.destination != latest {
+            self.latest =
+                *self.places.get(&datagram.source).or_else(|| self.places.get(&datagram.destination))?;
+        }
+        Some(self.latest)
+    }
+
+    fn deliver(&mut self, place: usize, datagram: &Datagram, recording: &mut Recording) {
+        let server = &mut self.servers[place];
+        server.last_heard = datagram.at;
+        if recording.wire_detail == WireDetail::Messages {
+            self.description.clear();
+            server.decoder.handle(datagram, recording, Some(&mut self.description));
+            write_wire(datagram, self.description.trim_end(), recording);
+        } else {
+            server.decoder.handle(datagram, recording, None);
+        }
+        if let Some(tap) = &mut self.tap
+            && !datagram.is_second_sighting()
+            && !(server.game.is_private)(datagram.payload)
+        {
+            tap(datagram, server.game.name, server.address);
+        }
+    }
+
+    /// If a game claims the flow, starts its decoder on all that is held of that server.
+    fn ask(&mut self, flow: Flow, recording: &mut Recording) {
+        let held = self.waiting.held(flow);
+        let Some(now) = held.last().map(|last| last.at) else { return };
+        let claim = GAMES.iter().find_map(|&game| Some((game, (game.recognise)(&held)?)));
+        let Some((game, address)) = claim.filter(|&(_, address)| flow.has(address)) else { return };
+        if !self.make_room(now, recording) {
+            return;
+        }
+        let place = self.servers.len();
+        self.servers.push(Server { address, game, decoder: (game.decoder)(address), last_heard: now });
+        self.places.insert(address, place);
+        let flows = self.waiting.take_all_of(address);
+        let mut held: Vec<Datagram> = flows.iter().flat_map(Batch::iter).collect();
+        held.sort_by_key(|datagram| datagram.at);
+        held.iter().for_each(|datagram| self.deliver(place, datagram, recording));
+    }
+
+    fn ask_last_time(&mut self, flow: Flow, recording: &mut Recording) {
+        self.ask(flow, recording);
+        self.waiting.take(flow).iter().for_each(|datagram| pass_over(&datagram, recording));
+    }
+
+    fn make_room(&mut self, now: CaptureTime, recording: &mut Recording) -> bool {
+        if self.servers.len() < MOST_SERVERS {
+            return true;
+        }
+        let Some(quiet) = self.servers.iter().position(|server| now - server.last_heard > RETIRES_AFTER)
+        else {
+            recording.warn(Notice::new(
+                format_args!(
+                    "More than {MOST_SERVERS} game servers are active at once, and the rest are left out."
+                ),
+                "Pick one with --server.",
+            ));
+            return false;
+        };
+        self.servers.remove(quiet).decoder.finish(recording);
+        self.places =
+            self.servers.iter().enumerate().map(|(place, server)| (server.address, place)).collect();
+        self.latest = 0;
+        true
+    }
+
+    /// Advances the decoders to the last step at or before `at`.
+    fn step(&mut self, at: CaptureTime, recording: &mut Recording) {
+        let now = at - Span(at.0.rem_euclid(STEP.0));
+        self.next_step = now + STEP;
+        self.close_overdue(now, recording);
+        let decoded = self.servers.iter_mut().map(|server| server.decoder.advance(now, recording));
+        let settled = decoded.chain(self.waiting.since()).fold(now, CaptureTime::min);
+        recording.settled = recording.settled.max(Some(settled));
+    }
+
+    fn close_overdue(&mut self, now: CaptureTime, recording: &mut Recording) {
+        while let Some(flow) = self.waiting.overdue(now) {
+            self.ask_last_time(flow, recording);
+            self.waiting.forget_oldest();
+        }
+    }
+}
+
+impl Source for Router {
+    fn pump(&mut self, recording: &mut Recording) -> Result<Progress, Error> {
+        let (mut batch, progress) = self.feed.next_batch()?;
+        recording.packets += batch.packets;
+        recording.capture_drops = recording.capture_drops.saturating_add(batch.drops);
+        recording.clocks.append(&mut batch.clocks);
+        for datagram in batch.iter() {
+            if datagram.at >= self.next_step {
+                self.step(datagram.at, recording);
+            }
+            recording.cover(datagram.at);
+            self.route(&datagram, recording);
+        }
+        if let Some(quiet_until) = batch.quiet_until.filter(|&until| until >= self.next_step) {
+            self.step(quiet_until, recording);
+        }
+        batch.warnings.into_iter().for_each(|warning| recording.warn(warning));
+        if progress == Progress::Done {
+            self.stop(recording);
+        }
+        Ok(progress)
+    }
+
+    fn stop(&mut self, recording: &mut Recording) {
+        self.close_overdue(CaptureTime::MAX, recording);
+        self.places.clear();
+        self.servers.drain(..).for_each(|mut server| server.decoder.finish(recording));
+        recording.settled = recording.settled.max(recording.extent.map(|(_, last)| last + Span(1)));
+    }
+}
+
+/// Lists a datagram that no decoder will describe.
+fn pass_over(datagram: &Datagram, recording: &mut Recording) {
+    if recording.wire_detail == WireDetail::Messages {
+        write_wire(datagram, "", recording);
+    }
+}
+
+fn write_wire(datagram: &Datagram, messages: &str, recording: &mut Recording) {
+    if !datagram.is_second_sighting() {
+        let &Datagram { at, source, destination, length: bytes, .. } = datagram;
+        recording.wire.insert(WireRecord { at, source, destination, bytes, messages: messages.into() });
+    }
+}

@@ -1,0 +1,62 @@
+use std::net::SocketAddr;
+
+use crate::capture::Datagram;
+use crate::recording::{Direction, Link, Vantage};
+
+/// Two addresses that talk to each other, whichever is sending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Flow(SocketAddr, SocketAddr);
+
+impl Flow {
+    pub fn of(datagram: &Datagram) -> Self {
+        Self(datagram.source.min(datagram.destination), datagram.source.max(datagram.destination))
+    }
+
+    pub fn has(&self, address: SocketAddr) -> bool {
+        self.0 == address || self.1 == address
+    }
+}
+
+/// One of a link's two directions. As a number, it indexes a pair of anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    /// Server to client.
+    Down,
+    /// Client to server.
+    Up,
+}
+
+impl Way {
+    pub const BOTH: [Self; 2] = [Self::Down, Self::Up];
+
+    /// Which way a datagram to or from `server` goes, and the client's address.
+    pub fn of(datagram: &Datagram, server: SocketAddr) -> (Self, SocketAddr) {
+        if datagram.source == server {
+            (Self::Down, datagram.destination)
+        } else {
+            (Self::Up, datagram.source)
+        }
+    }
+
+    pub fn back(self) -> Self {
+        match self {
+            Self::Down => Self::Up,
+            Self::Up => Self::Down,
+        }
+    }
+
+    pub fn in_link(self, link: &mut Link) -> &mut Direction {
+        match self {
+            Self::Down => &mut link.down,
+            Self::Up => &mut link.up,
+        }
+    }
+
+    /// The vantage of a capture taken where this way's packets start.
+    pub fn sender(self) -> Vantage {
+        match self {
+            Self::Down => Vantage::Server,
+            Self::Up => Vantage::Client,
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! From the numbers on one direction's packets, and from where each was seen, to what became of them.
+
+use std::collections::VecDeque;
+
+use super::Way;
+use crate::capture::{Datagram, FarEnd, Sighting};
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Basis, Direction, Fate, Link, Packet};
+
+/// How far back a packet's fate can still be revised.
+const REVISABLE: usize = 1024;
+/// The longest run of missing numbers that counts as loss. A longer one is a counter that started afresh.
+const LONGEST_GAP: u32 = 4096;
+/// Each packet seen earns the right to record this many missing ones, so memory follows the input's size.
+const GAP_EARNED: u32 = 8;
+const GAP_AT_FIRST: u32 = 128;
+
+/// A packet's place among those seen before it at the same end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// The newest so far. The first packet, and the first after the counter jumps, skip none.
+    Next {
+        skipped: u32,
+    },
+    /// It comes after a later one.
+    Late,
+    Duplicate,
+}
+
+/// The newest number, and which of the 128 up to it have been seen.
+#[derive(Clone, Copy, Debug, Default)]
+struct Window {
+    newest: u32,
+    seen: u128,
+}
+
+impl Window {
+    fn admit(&mut self, number: u32, mask: u32, longest_gap: u32) -> Order {
+        let ahead = number.wrapping_sub(self.newest) & mask;
+        let behind = self.newest.wrapping_sub(number) & mask;
+        if self.seen != 0 && behind < u128::BITS.min(mask / 4 + 1) {
+            let is_new = self.seen & (1 << behind) == 0;
+            self.seen |= 1 << behind;
+            return if is_new { Order::Late } else { Order::Duplicate };
+        }
+        let follows = self.seen != 0 && ahead <= (mask / 2).min(longest_gap + 1);
+        self.seen = if follows { self.seen.checked_shl(ahead).unwrap_or(0) | 1 } else { 1 };
+        self.newest = number;
+        Order::Next { skipped: if follows { ahead - 1 } else { 0 } }
+    }
+}
+
+/// Writes one direction's [`Packet`]s. Give it every sighting, second ones too.
+///
+/// In a lone capture a missing number is lost, unless [`Link::vantage`] puts the capture at the sender:
+/// then the capture missed it, and loss is unknown. In merged captures every fate is exact.
+#[derive(Clone, Debug)]
+pub struct Sequence {
+    way: Way,
+    mask: u32,
+    /// Of first sightings, which are what is written.
+    written: Window,
+    /// Of what reached the receiver's capture.
+    received: Window,
+    last_at: CaptureTime,
+    gap_allowed: u32,
+    count: u32,
+    /// When the latest packet to have reached the receiver's capture was sent.
+    newest_received: CaptureTime,
+    /// When each packet that both captures hold was sent, until it arrives.
+    on_the_way: VecDeque<CaptureTime>,
+    tells_loss: bool,
+}
+
+impl Sequence {
+    /// For numbers that wrap after `bits` bits, 4 to 32.
+    pub fn new(way: Way, bits: u32) -> Self {
+        Self {
+            way,
+            mask: u32::MAX >> (32 - bits.clamp(4, 32)),
+            written: Window::default(),
+            received: Window::default(),
+            last_at: CaptureTime::MIN,
+            gap_allowed: GAP_AT_FIRST,
+            count: 0,
+            newest_received: CaptureTime::MIN,
+            on_the_way: VecDeque::new(),
+            tells_loss: false,
+        }
+    }
+
+    /// The counter starts afresh: the next number is neither a gap nor a repeat.
+    pub fn restart(&mut self) {
+        (self.written, self.received) = Default::default();
+    }
+
+    /// Records a packet that carries `number`, and those that it shows to be missing.
+    pub fn numbered(&mut self, datagram: &Datagram, number: u32, link: &mut Link) -> Order {
+        let number = number & self.mask;
+        let at_sender = match datagram.sighting {
+            Sighting::Unplaced => link.vantage == self.way.sender(),
+            Sighting::Leaving(_) => true,
+            Sighting::Arriving(_) => false,
+        };
+        let direction = self.way.in_link(link);
+        let received = matches!(datagram.sighting, Sighting::Arriving(_))
+            .then(|| self.received.admit(number, self.mask, LONGEST_GAP));
+        if let (Sighting::Arriving(FarEnd::At(sent)), Some(order)) = (datagram.sighting, received) {
+            self.arrive(datagram, sent, direction);
+            return order;
+        }
+        self.note_whether_loss_shows(datagram, !at_sender, direction);
+        let order = self.written.admit(number, self.mask, self.gap_allowed);
+        let packet = self.first_sighting(datagram, number);
+        match order {
+            Order::Next { skipped } => {
+                let sender_covered = at_sender || datagram.sighting == Sighting::Arriving(FarEnd::Missing);
+                let fate = if sender_covered { Fate::NotCaptured } else { Fate::Lost };
+                self.fill_gap(&packet, skipped, fate, direction);
+                direction.packets.insert(packet);
+            }
+            Order::Late => {
+                let overtaken = !at_sender && received.is_none_or(|order| order == Order::Late);
+                fill_in(
+                    Packet { fate: if overtaken { Fate::Reordered } else { packet.fate }, ..packet },
+                    direction,
+                );
+            }
+            // The network cannot have copied what has not left yet.
+            Order::Duplicate if at_sender => direction.packets.insert(packet),
+            Order::Duplicate => direction.packets.insert(Packet { fate: Fate::Duplicate, ..packet }),
+        }
+        received.unwrap_or(order)
+    }
+
+    /// Records a packet that carries no number. Only merged captures can tell what became of it.
+    pub fn unnumbered(&mut self, datagram: &Datagram, link: &mut Link) {
+        let direction = self.way.in_link(link);
+        if let Sighting::Arriving(FarEnd::At(sent)) = datagram.sighting {
+            return self.arrive(datagram, sent, direction);
+        }
+        self.note_whether_loss_shows(datagram, self.tells_loss, direction);
+        self.count = self.count.wrapping_add(1);
+        let packet = self.first_sighting(datagram, self.count);
+        direction.packets.insert(packet);
+    }
+
+    /// Changes a recent packet's fate from `was` to `is`, as an acknowledgement may. False if there is none.
+    pub fn revise(&self, number: u32, was: Fate, is: Fate, link: &mut Link) -> bool {
+        let number = number & self.mask;
+        let within = (self.written.newest.wrapping_sub(number) & self.mask) as usize + 16;
+        let wanted = |packet: &Packet| packet.sequence == number && packet.fate == was;
+        let found = self.way.in_link(link).packets.recent_mut(within.min(REVISABLE), wanted);
+        found.map(|packet| packet.fate = is).is_some()
+    }
+
+    /// Touches [`Direction::loss`] only on a change, so that a game may set it from other evidence.
+    fn note_whether_loss_shows(
+        &mut self,
+        datagram: &Datagram,
+        gaps_show_it: bool,
+        direction: &mut Direction,
+    ) {
+        let tells_loss = match datagram.sighting {
+            Sighting::Unplaced => gaps_show_it,
+            Sighting::Leaving(FarEnd::Uncovered) => self.tells_loss,
+            Sighting::Leaving(_) => true,
+            Sighting::Arriving(_) => gaps_show_it || self.tells_loss,
+        };
+        if std::mem::replace(&mut self.tells_loss, tells_loss) == tells_loss {
+            return;
+        }
+        direction.loss = tells_loss.then_some(Basis::Observed);
+        if !tells_loss {
+            // The capture has turned out to be at the sender, so the gaps so far were its own.
+            let is_gap = |packet: &Packet| packet.fate == Fate::Lost && packet.bytes == 0;
+            while let Some(gap) = direction.packets.recent_mut(REVISABLE, is_gap) {
+                gap.fate = Fate::NotCaptured;
+            }
+        }
+    }
+
+    fn first_sighting(&mut self, datagram: &Datagram, sequence: u32) -> Packet {
+        let (fate, transit_ms) = match datagram.sighting {
+            Sighting::Leaving(FarEnd::Missing) => (Fate::Lost, None),
+            Sighting::Leaving(FarEnd::At(arrived)) => {
+                if self.on_the_way.len() == REVISABLE {
+                    self.on_the_way.pop_front();
+                }
+                self.on_the_way.push_back(datagram.at);
+                (Fate::Delivered, Some((arrived - datagram.at).millis() as f32))
+            }
+            _ => (Fate::Delivered, None),
+        };
+        Packet { at: datagram.at, transit_ms, sequence, bytes: size(datagram), fate }
+    }
+
+    /// The second sighting of a packet, which shows whether it was overtaken or copied.
+    fn arrive(&mut self, datagram: &Datagram, sent: CaptureTime, direction: &mut Direction) {
+        let is_it = |packet: &Packet| packet.at == sent && packet.transit_ms.is_some();
+        if let Some(place) = self.on_the_way.iter().position(|&left| left == sent) {
+            self.on_the_way.remove(place);
+            if sent < self.newest_received
+                && let Some(packet) = direction.packets.recent_mut(REVISABLE, is_it)
+            {
+                packet.fate = Fate::Reordered;
+            }
+        } else if let Some(&first) = direction.packets.latest(sent).filter(|packet| is_it(packet)) {
+            let transit_ms = Some((datagram.at - sent).millis() as f32);
+            direction.packets.insert(Packet { transit_ms, fate: Fate::Duplicate, ..first });
+        }
+        self.newest_received = self.newest_received.max(sent);
+    }
+
+    /// Writes the `skipped` packets before `next`, spread evenly over the silence.
+    fn fill_gap(&mut self, next: &Packet, skipped: u32, fate: Fate, direction: &mut Direction) {
+        self.gap_allowed = (self.gap_allowed - skipped + GAP_EARNED).min(LONGEST_GAP);
+        let silence = (next.at - std::mem::replace(&mut self.last_at, next.at)).max(Span::ZERO);
+        for back in (1..=skipped).rev() {
+            direction.packets.insert(Packet {
+                at: next.at - silence / i64::from(skipped + 1) * i64::from(back),
+                transit_ms: None,
+                sequence: next.sequence.wrapping_sub(back) & self.mask,
+                bytes: 0,
+                fate,
+            });
+        }
+    }
+}
+
+/// Puts a latecomer in the place that was written for it as missing.
+fn fill_in(late: Packet, direction: &mut Direction) {
+    let is_its_gap = |gap: &Packet| gap.sequence == late.sequence && gap.bytes == 0;
+    match direction.packets.recent_mut(2 * u128::BITS as usize, is_its_gap) {
+        Some(gap) => *gap = Packet { at: gap.at, ..late },
+        None => direction.packets.insert(late),
+    }
+}
+
+fn size(datagram: &Datagram) -> u16 {
+    datagram.length.try_into().unwrap_or(u16::MAX)
+}
