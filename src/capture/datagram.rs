@@ -74,9 +74,15 @@ impl Batch {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Datagram<'_>> + ExactSizeIterator + Clone {
-        self.headers
-            .iter()
-            .map(|(header, bytes)| Datagram { payload: &self.payloads[bytes.clone()], ..*header })
+        self.headers.iter().map(|entry| self.datagram(entry))
+    }
+
+    pub fn get(&self, index: usize) -> Option<Datagram<'_>> {
+        self.headers.get(index).map(|entry| self.datagram(entry))
+    }
+
+    fn datagram(&self, (header, bytes): &(Datagram<'static>, Range<usize>)) -> Datagram<'_> {
+        Datagram { payload: &self.payloads[bytes.clone()], ..*header }
     }
 
     pub fn len(&self) -> usize {
@@ -89,6 +95,23 @@ impl Batch {
 
     pub fn payload_bytes(&self) -> usize {
         self.payloads.len()
+    }
+
+    pub(super) fn sort(&mut self) {
+        if !self.headers.is_sorted_by_key(|(header, _)| header.at) {
+            self.headers.sort_by_key(|(header, _)| header.at);
+        }
+    }
+
+    /// Moves the datagrams from `at` on into a new batch, which has room for as many as this one had.
+    pub(super) fn split_off(&mut self, at: CaptureTime) -> Self {
+        let kept = self.headers.partition_point(|(header, _)| header.at < at);
+        let mut rest = Self::default();
+        rest.headers.reserve(self.headers.len());
+        rest.payloads.reserve(self.payloads.len());
+        self.headers[kept..].iter().for_each(|entry| rest.push(self.datagram(entry)));
+        self.headers.truncate(kept);
+        rest
     }
 }
 
