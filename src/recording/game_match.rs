@@ -121,19 +121,19 @@ impl Match {
             .map(|after| before.rewound(after, time))
     }
 
-    pub(super) fn remembers_before(&self, at: CaptureTime) -> bool {
-        self.start < at && (!self.over || self.players.values().any(|player| !player.states.is_empty()))
+    /// Lets go of the tracks and the shots, which are nearly all of its memory.
+    pub(super) fn forget_tracks_before(&mut self, at: CaptureTime) {
+        self.players.values_mut().for_each(|player| player.states.forget_before(at));
+        self.viewers.values_mut().for_each(|viewer| viewer.forget_before(at));
+        self.shots.forget_before(at);
     }
 
-    pub(super) fn forget_before(&mut self, at: CaptureTime) {
+    pub(super) fn forget_the_rest_before(&mut self, at: CaptureTime) {
         for player in self.players.values_mut() {
-            player.states.forget_before(at);
             player.send_delays.forget_before(at);
             let outdated = player.names.partition_point(|(since, _)| *since < at).saturating_sub(1);
             player.names.drain(..outdated);
         }
-        self.viewers.values_mut().for_each(|viewer| viewer.forget_before(at));
-        self.shots.forget_before(at);
         self.events.forget_before(at);
     }
 }

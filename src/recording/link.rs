@@ -1,6 +1,7 @@
 //! One client's connection.
 
 use std::net::SocketAddr;
+use std::ops::Range;
 
 use super::{Basis, Fact, Notice, PlayerId, Series, Timed};
 use crate::netcode::CaptureTime;
@@ -116,6 +117,17 @@ pub struct Link {
 }
 
 impl Link {
+    pub fn is_active_in(&self, range: Range<CaptureTime>) -> bool {
+        [&self.down, &self.up].iter().any(|direction| direction.packets.range(range.clone()).next().is_some())
+    }
+
+    pub(super) fn keep_only(&mut self, range: Range<CaptureTime>) {
+        for direction in [&mut self.down, &mut self.up] {
+            direction.packets = direction.packets.range(range.clone()).copied().collect();
+        }
+        self.round_trips = self.round_trips.range(range).copied().collect();
+    }
+
     pub(super) fn forget_before(&mut self, at: CaptureTime) {
         for direction in [&mut self.down, &mut self.up] {
             let all = direction.packets.clone();

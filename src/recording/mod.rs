@@ -14,6 +14,7 @@ mod viewer;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use evidence::{Basis, Fact, Notice, printable};
@@ -151,12 +152,27 @@ impl Recording {
         }
     }
 
-    /// Lets go of the samples in matches before `at`. Names, settings and links stay.
-    pub fn forget_play_before(&mut self, at: CaptureTime) {
-        for game_match in self.matches.values_mut().filter(|game_match| game_match.remembers_before(at)) {
-            Arc::make_mut(game_match).forget_before(at);
+    /// Drops every other match, and the packets that did not pass to or from its server while it ran.
+    pub fn keep_only(&mut self, id: MatchId) {
+        self.matches.retain(|other, _| *other == id);
+        let kept = self.matches.get(&id);
+        let (server, during) =
+            kept.map_or((None, Range::default()), |it| (it.server, it.start..it.end + Span(1)));
+        self.links.retain(|_, link| link.server == server && link.is_active_in(during.clone()));
+        self.links.values_mut().for_each(|link| Arc::make_mut(link).keep_only(during.clone()));
+        let involved =
+            |record: &&WireRecord| server == Some(record.source) || server == Some(record.destination);
+        self.wire = self.wire.range(during).filter(involved).cloned().collect();
+    }
+
+    /// Lets go of the tracks and shots before `at`. All that a summary needs stays.
+    pub fn forget_tracks_before(&mut self, at: CaptureTime) {
+        let already = self.forgotten.replace(at).unwrap_or(CaptureTime::MIN);
+        // Estimated arrivals can lie a little past a match's end.
+        let emptied = |old: &Match| old.over && old.end + Span::from_secs(10) < already;
+        for game_match in self.matches.values_mut().filter(|old| old.start < at && !emptied(old)) {
+            Arc::make_mut(game_match).forget_tracks_before(at);
         }
-        self.forgotten = Some(at);
     }
 
     /// Lets go of all history before `at`. The newest match and link stay, so that ids never repeat.
@@ -165,7 +181,8 @@ impl Recording {
             (self.matches.keys().max().copied(), self.links.keys().max().copied());
         self.matches.retain(|id, old| Some(*id) == newest_match || !old.over || old.end >= at);
         self.links.retain(|id, old| Some(*id) == newest_link || old.closed.is_none_or(|closed| closed >= at));
-        self.forget_play_before(at);
+        self.forget_tracks_before(at);
+        self.matches.values_mut().for_each(|old| Arc::make_mut(old).forget_the_rest_before(at));
         self.links.values_mut().for_each(|link| Arc::make_mut(link).forget_before(at));
         self.wire.forget_before(at);
     }

@@ -54,6 +54,14 @@ impl Viewer {
         Some(Frame { at, render })
     }
 
+    /// The first frame in a range, or the first update if frames are not revealed.
+    pub fn first_sign_in(&self, range: Range<CaptureTime>) -> Option<CaptureTime> {
+        if self.frames.is_empty() {
+            return self.updates.range(range).next().map(|update| update.at);
+        }
+        self.frames.range(range).next().map(|frame| frame.at)
+    }
+
     /// From the first to the last sign of this client.
     pub fn extent(&self) -> Option<Range<CaptureTime>> {
         let frames = self.frames.first().zip(self.frames.last()).map(|(first, last)| (first.at, last.at));

@@ -1,0 +1,325 @@
+//! Results that grow with a recording, and outlive its history.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::screen::{self, STRETCH};
+use super::{Judgement, Outcome, ScreenTally, ShotTally, judge};
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Match, MatchId, PlayerId, Recording, Series, Shot, Timed};
+
+/// What it takes to speak of a shot once its match has been forgotten.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub id: MatchId,
+    pub title: String,
+    pub map: Option<String>,
+    pub server: Option<SocketAddr>,
+    pub unit: Cow<'static, str>,
+    pub update_word: &'static str,
+    pub simulated: bool,
+}
+
+/// The players in a shot, as they were called at the time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Names {
+    pub shooter: Arc<str>,
+    pub subject: Option<Arc<str>>,
+    pub client_target: Option<Arc<str>>,
+    pub server_target: Option<Arc<str>>,
+}
+
+impl Names {
+    /// Whoever was hit, on either side.
+    pub fn target(&self) -> Option<&str> {
+        self.client_target.as_deref().or(self.server_target.as_deref())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct JudgedShot {
+    /// Counts from 1, in order of firing, through the whole recording.
+    pub number: u64,
+    pub shot: Arc<Shot>,
+    pub judgement: Judgement,
+    pub names: Names,
+    pub setting: Arc<Setting>,
+}
+
+impl Setting {
+    pub fn of(id: MatchId, game_match: &Match) -> Self {
+        Self {
+            id,
+            title: game_match.title.clone(),
+            map: game_match.map.clone(),
+            server: game_match.server,
+            unit: game_match.unit.clone(),
+            update_word: game_match.update_word,
+            simulated: game_match.simulated,
+        }
+    }
+}
+
+impl JudgedShot {
+    pub fn new(number: u64, shot: Arc<Shot>, game_match: &Match, setting: Arc<Setting>) -> Self {
+        let name = |id: PlayerId| game_match.name(id, shot.at);
+        let names = Names {
+            shooter: name(shot.shooter),
+            subject: shot.subject.map(name),
+            client_target: shot.client.verdict.target().map(name),
+            server_target: shot.server.verdict.target().map(name),
+        };
+        Self { number, judgement: judge(&shot), shot, names, setting }
+    }
+
+    pub fn is_disputed(&self) -> bool {
+        self.judgement.outcome.is_disputed()
+    }
+
+    /// Such as "Dud: target frozen", or "Likely dud: …" where the evidence does not settle it.
+    pub fn headline(&self) -> String {
+        let Judgement { outcome, cause, certain, .. } = self.judgement;
+        let outcome = match outcome {
+            Outcome::Unknown if !self.shot.judged => "Not judged".into(),
+            _ if certain || outcome == Outcome::Unknown => outcome.label().to_owned(),
+            _ => format!("Likely {}", outcome.label().to_lowercase()),
+        };
+        cause.map_or(outcome.clone(), |cause| format!("{outcome}: {}", cause.label().to_lowercase()))
+    }
+
+    /// How far apart the two sides had the subject.
+    pub fn displacement(&self) -> Option<f32> {
+        Some(self.shot.client.body?.position.distance(self.shot.server.body?.position))
+    }
+
+    /// For a dispute over geometry: by how much the side that missed did so.
+    pub fn miss(&self) -> Option<f32> {
+        let Judgement { client_margin, server_margin, outcome, .. } = self.judgement;
+        let margin = if outcome == Outcome::FalsePositive { client_margin } else { server_margin };
+        margin.filter(|margin| self.is_disputed() && *margin < 0.0).map(f32::abs)
+    }
+
+    /// How long the subject takes to move [`Self::miss`] across the line of fire; `None` if too slow to say.
+    pub fn miss_time(&self) -> Option<Span> {
+        let ray = self.shot.server.ray.or(self.shot.client.ray)?;
+        let seconds = self.miss()? / self.shot.velocity?.reject_from_normalized(ray.direction).length();
+        (seconds < 2.0).then(|| Span::from_secs_f64(f64::from(seconds)))
+    }
+
+    /// Orders the most telling dispute first: certain before doubtful, duds first, then the widest miss.
+    pub fn worst_first(&self, other: &Self) -> Ordering {
+        let rank = |shot: &Self| {
+            (shot.is_disputed(), shot.judgement.certain, shot.judgement.outcome == Outcome::Dud)
+        };
+        let width = |shot: &Self| shot.miss().filter(|_| shot.shot.faults.is_empty()).unwrap_or(0.0);
+        rank(other)
+            .cmp(&rank(self))
+            .then(width(other).total_cmp(&width(self)))
+            .then(self.number.cmp(&other.number))
+    }
+
+    pub(super) fn shooter_key(&self) -> PlayerKey {
+        PlayerKey { server: self.setting.server, id: self.shot.shooter, name: self.names.shooter.clone() }
+    }
+}
+
+impl Timed for JudgedShot {
+    fn at(&self) -> CaptureTime {
+        self.shot.at
+    }
+}
+
+/// One person across matches: a slot that changes hands changes name too.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PlayerKey {
+    pub server: Option<SocketAddr>,
+    pub id: PlayerId,
+    pub name: Arc<str>,
+}
+
+pub(super) type Screens = Vec<(PlayerKey, ScreenTally)>;
+
+/// Judged shots and screen measurements, up to the moment that the recording has settled.
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// In order of time and of number.
+    pub shots: Series<JudgedShot>,
+    /// Of every shot, forgotten ones too.
+    pub tally: ShotTally,
+    pub(super) shooters: BTreeMap<PlayerKey, ShotTally>,
+    pub(super) viewers: BTreeMap<PlayerKey, ScreenTally>,
+    /// By the start of each stretch.
+    stretches: Series<(CaptureTime, Arc<Screens>)>,
+    numbered: u64,
+    shots_until: Option<CaptureTime>,
+    screens_until: Option<CaptureTime>,
+    /// Undisputed shots before this moment have been let go of.
+    thinned_until: Option<CaptureTime>,
+}
+
+impl Findings {
+    /// How many disputed shots outlive their history. Past this, the oldest go too.
+    pub const MAX_OLD_DISPUTES: usize = 100_000;
+
+    /// Of a recording that is complete.
+    pub fn of(recording: &Recording) -> Self {
+        let mut findings = Self::default();
+        findings.catch_up(recording, CaptureTime::MAX, None);
+        findings
+    }
+
+    /// Takes in what has settled since the last call. With `only`, other matches just use up shot numbers.
+    pub fn catch_up(&mut self, recording: &Recording, settled: CaptureTime, only: Option<MatchId>) {
+        let wanted = |id: MatchId| only.is_none_or(|only| only == id);
+        let from = self.shots_until.unwrap_or(CaptureTime::MIN);
+        self.shots_until = Some(settled.max(from));
+        let mut fresh = Vec::new();
+        for (id, game_match) in &recording.matches {
+            let mut setting = None;
+            for shot in game_match.shots.range(from..settled) {
+                let setting = setting.get_or_insert_with(|| Arc::new(Setting::of(*id, game_match)));
+                fresh.push((shot, game_match, setting.clone()));
+            }
+        }
+        fresh.sort_by_key(|(shot, _, setting)| (shot.at, setting.id, shot.shooter));
+        for (shot, game_match, setting) in fresh {
+            self.numbered += 1;
+            if wanted(setting.id) {
+                self.add(JudgedShot::new(self.numbered, shot.clone(), game_match, setting));
+            }
+        }
+        self.measure_screens(recording, settled, wanted);
+    }
+
+    pub fn shot(&self, number: u64) -> Option<&JudgedShot> {
+        self.shots.split(|shot| shot.number < number).1.next().filter(|shot| shot.number == number)
+    }
+
+    /// The most telling disputed shots in a range, at most `count` of them.
+    pub fn worst(&self, range: Range<CaptureTime>, count: usize) -> Vec<&JudgedShot> {
+        let mut disputed: Vec<&JudgedShot> =
+            self.shots.range(range).filter(|shot| shot.is_disputed()).collect();
+        if disputed.len() > count {
+            disputed.select_nth_unstable_by(count, |a, b| a.worst_first(b));
+            disputed.truncate(count);
+        }
+        disputed.sort_by(|a, b| a.worst_first(b));
+        disputed
+    }
+
+    /// Lets go of all before `at` but the disputed shots and the totals.
+    pub fn forget_before(&mut self, at: CaptureTime) {
+        self.stretches.forget_before(at);
+        // Thinning copies every kept shot, so it waits until there is a minute to thin.
+        if self.thinned_until.is_some_and(|until| at - until < Span::from_secs(60)) {
+            return;
+        }
+        self.thinned_until = Some(at);
+        let (old, recent) = self.shots.split(|shot| shot.at() < at);
+        let disputes = old.filter(|shot| shot.is_disputed());
+        let excess = disputes.clone().count().saturating_sub(Self::MAX_OLD_DISPUTES);
+        self.shots = disputes.skip(excess).chain(recent).cloned().collect();
+    }
+
+    /// The same findings with every name replaced.
+    pub fn renamed(&self, name: impl Fn(PlayerId) -> Arc<str>) -> Self {
+        let key = |key: &PlayerKey| PlayerKey { name: name(key.id), ..*key };
+        let screens =
+            |screens: &Screens| screens.iter().map(|(viewer, tally)| (key(viewer), *tally)).collect();
+        let mut renamed = Self { shooters: BTreeMap::new(), viewers: BTreeMap::new(), ..self.clone() };
+        renamed.stretches = self.stretches.iter().map(|(at, all)| (*at, Arc::new(screens(all)))).collect();
+        renamed.shots = (self.shots.iter())
+            .map(|judged| {
+                let shot = &judged.shot;
+                let names = Names {
+                    shooter: name(shot.shooter),
+                    subject: shot.subject.map(&name),
+                    client_target: shot.client.verdict.target().map(&name),
+                    server_target: shot.server.verdict.target().map(&name),
+                };
+                JudgedShot { names, ..judged.clone() }
+            })
+            .collect();
+        self.shooters
+            .iter()
+            .for_each(|(old, tally)| renamed.shooters.entry(key(old)).or_default().merge(tally));
+        self.viewers.iter().for_each(|(old, tally)| renamed.viewers.entry(key(old)).or_default().add(tally));
+        renamed
+    }
+
+    /// Each viewer's screen over a range: whole stretches as stored, and the ragged ends afresh.
+    pub(super) fn screens_in(
+        &self,
+        recording: &Recording,
+        range: Range<CaptureTime>,
+    ) -> BTreeMap<PlayerKey, ScreenTally> {
+        let inner_start = screen::stretch_start(range.start + STRETCH - Span(1)).min(range.end);
+        let inner_end = screen::stretch_start(range.end).max(inner_start);
+        let ends =
+            [range.start..inner_start, inner_end..range.end].map(|end| measure_all(recording, end, |_| true));
+        let stored = self.stretches.range(inner_start..inner_end).map(|(_, screens)| &**screens);
+        let mut viewers = BTreeMap::<PlayerKey, ScreenTally>::new();
+        for (key, tally) in stored.chain(&ends).flatten() {
+            viewers.entry(key.clone()).or_default().add(tally);
+        }
+        viewers
+    }
+
+    fn add(&mut self, shot: JudgedShot) {
+        self.tally.add(&shot);
+        self.shooters.entry(shot.shooter_key()).or_default().add(&shot);
+        self.shots.push(shot);
+    }
+
+    fn measure_screens(
+        &mut self,
+        recording: &Recording,
+        settled: CaptureTime,
+        wanted: impl Fn(MatchId) -> bool + Sync,
+    ) {
+        let (from, until) = (self.screens_until.unwrap_or(CaptureTime::MIN), screen::stretch_start(settled));
+        self.screens_until = Some(until.max(from));
+        // Led by the updates, so that a silence of years in a damaged file costs nothing.
+        let mut starts = Vec::new();
+        for viewer in recording.matches.values().flat_map(|game_match| game_match.viewers.values()) {
+            let mut at = from;
+            while let Some(start) = viewer.first_sign_in(at..until).map(screen::stretch_start) {
+                starts.push(start);
+                at = start + STRETCH;
+            }
+        }
+        starts.sort_unstable();
+        starts.dedup();
+        let measure =
+            |start: &CaptureTime| (*start, measure_all(recording, *start..*start + STRETCH, &wanted));
+        let measured: Vec<(CaptureTime, Screens)> = starts.par_iter().map(measure).collect();
+        for (start, screens) in measured {
+            screens.iter().for_each(|(key, tally)| self.viewers.entry(key.clone()).or_default().add(tally));
+            self.stretches.push((start, Arc::new(screens)));
+        }
+    }
+}
+
+fn measure_all(
+    recording: &Recording,
+    range: Range<CaptureTime>,
+    wanted: impl Fn(MatchId) -> bool,
+) -> Screens {
+    let mut screens = Screens::new();
+    for (_, game_match) in recording.matches.iter().filter(|(id, _)| wanted(**id)) {
+        for (id, viewer) in &game_match.viewers {
+            if let Some(first) = viewer.first_sign_in(range.clone()) {
+                let key = PlayerKey { server: game_match.server, id: *id, name: game_match.name(*id, first) };
+                screens.push((key, screen::measure(game_match, *id, viewer, range.clone())));
+            }
+        }
+    }
+    screens.retain(|(_, tally)| tally.modes != [0; 3]);
+    screens
+}

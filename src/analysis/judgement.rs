@@ -1,0 +1,91 @@
+use serde::Serialize;
+
+use super::cause::{self, Cause};
+use crate::recording::{Shot, Verdict};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    Hit,
+    Miss,
+    /// A hit on the shooter's screen, a miss on the server.
+    Dud,
+    /// A miss on the shooter's screen, a hit on the server.
+    FalsePositive,
+    /// A hit on both, on different players.
+    OtherTarget,
+    Unknown,
+}
+
+impl Outcome {
+    pub fn of(client: Verdict, server: Verdict) -> Self {
+        match (client, server) {
+            (Verdict::Unknown, _) | (_, Verdict::Unknown) => Self::Unknown,
+            (Verdict::Miss, Verdict::Miss) => Self::Miss,
+            (Verdict::Hit(_), Verdict::Miss) => Self::Dud,
+            (Verdict::Miss, Verdict::Hit(_)) => Self::FalsePositive,
+            (Verdict::Hit(Some(seen)), Verdict::Hit(Some(struck))) if seen != struck => Self::OtherTarget,
+            (Verdict::Hit(_), Verdict::Hit(_)) => Self::Hit,
+        }
+    }
+
+    pub fn is_disputed(self) -> bool {
+        matches!(self, Self::Dud | Self::FalsePositive | Self::OtherTarget)
+    }
+
+    /// As tables and JSON spell it.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Hit => "Hit",
+            Self::Miss => "Miss",
+            Self::Dud => "Dud",
+            Self::FalsePositive => "False positive",
+            Self::OtherTarget => "Other target",
+            Self::Unknown => "Unknown",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Judgement {
+    pub outcome: Outcome,
+    /// Every disputed shot has one, and no other shot has.
+    pub cause: Option<Cause>,
+    /// Further differences between the two sides that played a part.
+    pub also: Vec<Cause>,
+    /// Whether the evidence settles the outcome.
+    pub certain: bool,
+    pub client_margin: Option<f32>,
+    pub server_margin: Option<f32>,
+}
+
+pub fn judge(shot: &Shot) -> Judgement {
+    let outcome =
+        if shot.judged { Outcome::of(shot.client.verdict, shot.server.verdict) } else { Outcome::Unknown };
+    let mut causes = if outcome.is_disputed() { cause::causes(shot) } else { Vec::new() }.into_iter();
+    Judgement {
+        outcome,
+        cause: causes.next(),
+        also: causes.collect(),
+        certain: outcome != Outcome::Unknown && shot.doubts.is_empty(),
+        client_margin: shot.client.margin(),
+        server_margin: shot.server.margin(),
+    }
+}

@@ -1,0 +1,82 @@
+//! Measures what a client drew against the truth.
+
+use std::ops::Range;
+
+use super::ScreenTally;
+use crate::netcode::{CaptureTime, Drawn, Frame, Mode, Span, Vec3};
+use crate::recording::{Match, PlayerId, Viewer};
+
+/// Screens are measured a stretch at a time, on a grid of the capture's clock.
+pub(super) const STRETCH: Span = Span::from_secs(5);
+/// The work grows with the square of the players, so each stretch follows this many, taking turns.
+const PLAYERS_AT_A_TIME: usize = 8;
+/// Where frames are not revealed: a 60 Hz screen.
+const ASSUMED_FRAME: Span = Span::from_millis(16);
+
+pub(super) fn stretch_start(at: CaptureTime) -> CaptureTime {
+    at - Span(at.0.rem_euclid(STRETCH.0))
+}
+
+/// Measures one viewer over a range that lies within one stretch.
+pub(super) fn measure(
+    game_match: &Match,
+    id: PlayerId,
+    viewer: &Viewer,
+    range: Range<CaptureTime>,
+) -> ScreenTally {
+    let frames = viewer.frames_in(range.clone(), viewer.frames.is_empty().then_some(ASSUMED_FRAME));
+    let mut tally = ScreenTally::default();
+    if frames.is_empty() {
+        return tally;
+    }
+    // Only what has settled may decide the choice, or it would depend on how far reading had got.
+    let recent = stretch_start(range.start) - STRETCH..stretch_start(range.start) + STRETCH;
+    let others: Vec<PlayerId> = (game_match.players.iter())
+        .filter(|(other, player)| **other != id && player.states.range(recent.clone()).next().is_some())
+        .map(|(other, _)| *other)
+        .collect();
+    tally.sampled = others.len() > PLAYERS_AT_A_TIME;
+    let turn = range.start.0.div_euclid(STRETCH.0).rem_euclid(others.len().max(1) as i64) as usize;
+    for index in 0..others.len().min(PLAYERS_AT_A_TIME) {
+        let player = others[(turn * PLAYERS_AT_A_TIME + index) % others.len()];
+        add_track(
+            &mut tally,
+            &frames,
+            &game_match.drawn(viewer, player, &frames),
+            &game_match.truths(player, &frames),
+        );
+    }
+    tally
+}
+
+fn add_track(tally: &mut ScreenTally, frames: &[Frame], drawn: &[Option<Drawn>], truths: &[Option<Vec3>]) {
+    for (index, now) in drawn.iter().enumerate() {
+        let Some(now) = now.as_ref().filter(|now| now.alive) else { continue };
+        tally.modes[now.mode as usize] += 1;
+        if let Some(truth) = truths[index] {
+            tally.error_sum += f64::from(now.body.position.distance(truth));
+            tally.errors += 1;
+        }
+        if let Some(jump) =
+            index.checked_sub(2).and_then(|first| warp(&frames[first..=index], &drawn[first..=index]))
+        {
+            tally.warps += 1;
+            tally.largest_warp = tally.largest_warp.max(jump);
+        }
+    }
+}
+
+/// How far the last of three frames is from where the two before it were heading, if a correction made it jump.
+fn warp(frames: &[Frame], drawn: &[Option<Drawn>]) -> Option<f32> {
+    let [Some(earlier), Some(last), Some(now)] = drawn else { return None };
+    let corrected =
+        last.mode != Mode::Interpolated && (now.from != last.from || now.mode == Mode::Interpolated);
+    if !corrected || earlier.life != now.life || !last.alive {
+        return None;
+    }
+    let steps = (frames[2].render - frames[1].render).fraction_of(frames[1].render - frames[0].render);
+    let carried = (last.body.position - earlier.body.position) * steps;
+    let moved = now.body.position - last.body.position;
+    // The smaller of the two, so that the frame after a jump is not taken for another.
+    Some((moved - carried).length().min(moved.length())).filter(|jump| *jump > now.body.shape.half.x)
+}

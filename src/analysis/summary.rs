@@ -1,0 +1,246 @@
+//! The figures of a whole recording or of a range, for the report, the page and the window's tables.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::health::quantile;
+use super::{Diagnosis, Findings, LinkHealth, PlayerKey, ScreenTally, ShotTally};
+use crate::netcode::{CaptureTime, Mode, Span};
+use crate::recording::{
+    Fact, Link, LinkId, Match, MatchId, Notice, PlayerId, Recording, RewindRule, Vantage,
+};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MatchSummary {
+    #[serde(rename = "match")]
+    pub number: u32,
+    pub game: &'static str,
+    pub title: String,
+    pub server: Option<SocketAddr>,
+    pub map: Option<String>,
+    pub simulated: bool,
+    pub start_s: f64,
+    pub length_s: f64,
+    pub tick_hz: Option<f64>,
+    /// How the server judges shots, in a few words.
+    pub rewind: Option<String>,
+    pub facts: Vec<Fact>,
+    pub limits: Vec<Notice>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct LinkSummary {
+    #[serde(skip)]
+    pub id: LinkId,
+    pub client: Option<SocketAddr>,
+    pub server: Option<SocketAddr>,
+    pub game: &'static str,
+    pub player: Option<PlayerId>,
+    pub name: Option<String>,
+    pub seen_from: Vantage,
+    #[serde(flatten)]
+    pub health: LinkHealth,
+    pub locked: Option<Notice>,
+    pub facts: Vec<Fact>,
+    /// From the first packet down to the last.
+    #[serde(skip)]
+    pub active: Option<Range<CaptureTime>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PlayerSummary {
+    pub player: PlayerId,
+    pub name: Arc<str>,
+    pub server: Option<SocketAddr>,
+    pub shots: ShotTally,
+    pub accuracy_on_screen_percent: Option<f64>,
+    pub accuracy_on_server_percent: Option<f64>,
+    /// Of the other players in this player's frames, as are the error and the warps.
+    pub interpolated_percent: Option<f64>,
+    pub extrapolated_percent: Option<f64>,
+    pub frozen_percent: Option<f64>,
+    /// The mean distance from drawn to true.
+    pub position_error: Option<f64>,
+    /// The share of frames whose true position is known.
+    pub position_error_known_percent: Option<f64>,
+    pub warps: Option<u64>,
+    pub largest_warp: Option<f32>,
+    /// Whether the screen figures follow only some of the other players at a time.
+    pub sampled: bool,
+    /// The delay that the send rates add to this player's positions: p1, median and p99.
+    pub send_delay_ms: Option<[f64; 3]>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    pub diagnosis: Diagnosis,
+    pub shots: ShotTally,
+    pub matches: Vec<MatchSummary>,
+    /// Worst first.
+    pub links: Vec<LinkSummary>,
+    /// Worst first.
+    pub players: Vec<PlayerSummary>,
+}
+
+impl Summary {
+    /// Of a range, or of everything. Work grows with the packets in it, so keep the result.
+    pub fn of(recording: &Recording, findings: &Findings, range: Option<Range<CaptureTime>>) -> Self {
+        let within = range.clone().unwrap_or(CaptureTime::MIN..CaptureTime::MAX);
+        let mut links: Vec<LinkSummary> = (recording.links.par_iter())
+            .map(|(id, link)| LinkSummary::of(*id, link, range.clone()))
+            .filter(|link| link.health.down.packets + link.health.up.packets > 0)
+            .collect();
+        links.sort_by(LinkSummary::worst_first);
+        let matches = (recording.matches.iter())
+            .filter(|(_, game_match)| game_match.start < within.end && game_match.end >= within.start)
+            .map(|(id, game_match)| MatchSummary::of(recording, *id, game_match));
+
+        let (mut shots, mut shooters) = (ShotTally::default(), BTreeMap::<PlayerKey, ShotTally>::new());
+        let viewers = if range.is_none() {
+            (shots, shooters) = (findings.tally.clone(), findings.shooters.clone());
+            findings.viewers.clone()
+        } else {
+            for shot in findings.shots.range(within.clone()) {
+                shots.add(shot);
+                shooters.entry(shot.shooter_key()).or_default().add(shot);
+            }
+            findings.screens_in(recording, within.clone())
+        };
+        let players = players(shooters, viewers, send_delays(recording, within.clone()));
+        Self {
+            diagnosis: Diagnosis::of(recording, &links),
+            shots,
+            matches: matches.collect(),
+            links,
+            players,
+        }
+    }
+}
+
+impl MatchSummary {
+    pub fn of(recording: &Recording, id: MatchId, game_match: &Match) -> Self {
+        let rewind = game_match.rewind.map(|rule| match rule {
+            RewindRule::ClientDecides => "clients decide their hits".into(),
+            RewindRule::Off => "lag compensation off".into(),
+            RewindRule::Within(Span::FOREVER) => "lag compensation on".into(),
+            RewindRule::Within(limit) => format!("lag compensation up to {:.0} ms", limit.millis()),
+        });
+        Self {
+            number: id.0,
+            game: game_match.game,
+            title: game_match.title.clone(),
+            server: game_match.server,
+            map: game_match.map.clone(),
+            simulated: game_match.simulated,
+            start_s: (game_match.start - recording.start()).secs(),
+            length_s: (game_match.end - game_match.start).secs(),
+            tick_hz: (game_match.tick > Span::ZERO).then(|| 1.0 / game_match.tick.secs()),
+            rewind,
+            facts: game_match.facts.clone(),
+            limits: game_match.limits.clone(),
+        }
+    }
+
+    /// The game, the map and the main settings on one line, with no address.
+    pub fn heading(&self) -> String {
+        let simulated =
+            (self.simulated && !self.title.to_lowercase().contains("simulat")).then(|| "Simulation".into());
+        let tick = self.tick_hz.map(|hz| format!("{hz:.0} Hz"));
+        let parts = [simulated, Some(self.title.clone()), self.map.clone(), tick, self.rewind.clone()];
+        parts.into_iter().flatten().collect::<Vec<String>>().join(" · ")
+    }
+}
+
+impl LinkSummary {
+    fn of(id: LinkId, link: &Link, range: Option<Range<CaptureTime>>) -> Self {
+        let mut down = link.down.packets.range(range.clone().unwrap_or(CaptureTime::MIN..CaptureTime::MAX));
+        Self {
+            id,
+            client: link.client,
+            server: link.server,
+            game: link.game,
+            player: link.player,
+            name: link.name.clone(),
+            seen_from: link.vantage,
+            active: down.next().zip(down.next_back()).map(|(first, last)| first.at..last.at),
+            health: LinkHealth::of(link, range),
+            locked: link.lock.clone(),
+            facts: link.facts.clone(),
+        }
+    }
+
+    /// Whose link it is, with no address.
+    pub fn label(&self) -> String {
+        match (&self.name, self.player) {
+            (Some(name), _) => name.clone(),
+            (None, Some(player)) => format!("player {}", player.0),
+            (None, None) => format!("connection {}", self.id.0),
+        }
+    }
+
+    /// Players before bare flows; then the worst, and among sound ones the busiest.
+    fn worst_first(&self, other: &Self) -> std::cmp::Ordering {
+        let noticed =
+            |link: &Self| Some(link.health.badness()).filter(|badness| *badness >= 1.0).unwrap_or(0.0);
+        let packets = |link: &Self| link.health.down.packets + link.health.up.packets;
+        (other.player.is_some().cmp(&self.player.is_some()))
+            .then(noticed(other).total_cmp(&noticed(self)))
+            .then(packets(other).cmp(&packets(self)))
+    }
+}
+
+fn send_delays(recording: &Recording, range: Range<CaptureTime>) -> BTreeMap<PlayerKey, Vec<f32>> {
+    let mut delays = BTreeMap::<PlayerKey, Vec<f32>>::new();
+    for game_match in recording.matches.values() {
+        for (id, player) in &game_match.players {
+            let samples = player.send_delays.range(range.clone());
+            if let Some(last) = samples.clone().next_back() {
+                let key =
+                    PlayerKey { server: game_match.server, id: *id, name: game_match.name(*id, last.at) };
+                delays.entry(key).or_default().extend(samples.map(|sample| sample.millis));
+            }
+        }
+    }
+    delays
+}
+
+fn players(
+    mut shooters: BTreeMap<PlayerKey, ShotTally>,
+    viewers: BTreeMap<PlayerKey, ScreenTally>,
+    mut delays: BTreeMap<PlayerKey, Vec<f32>>,
+) -> Vec<PlayerSummary> {
+    for key in viewers.keys().chain(delays.keys()) {
+        shooters.entry(key.clone()).or_default();
+    }
+    let player = |(key, shots): (PlayerKey, ShotTally)| {
+        let (seen, screen) = (viewers.contains_key(&key), viewers.get(&key).copied().unwrap_or_default());
+        let send_delay_ms = delays.get_mut(&key).and_then(|delays| {
+            Some([quantile(delays, 0.01)?, quantile(delays, 0.5)?, quantile(delays, 0.99)?])
+        });
+        PlayerSummary {
+            player: key.id,
+            name: key.name,
+            server: key.server,
+            accuracy_on_screen_percent: shots.accuracy_on_screen(),
+            accuracy_on_server_percent: shots.accuracy_on_server(),
+            shots,
+            interpolated_percent: screen.mode_percent(Mode::Interpolated),
+            extrapolated_percent: screen.mode_percent(Mode::Extrapolated),
+            frozen_percent: screen.mode_percent(Mode::Frozen),
+            position_error: screen.mean_error(),
+            position_error_known_percent: screen.error_known_percent(),
+            warps: seen.then_some(screen.warps),
+            largest_warp: (screen.warps > 0).then_some(screen.largest_warp),
+            sampled: screen.sampled,
+            send_delay_ms,
+        }
+    };
+    let mut players: Vec<PlayerSummary> = shooters.into_iter().map(player).collect();
+    players.sort_by_key(|player| std::cmp::Reverse((player.shots.disputed, player.warps)));
+    players
+}

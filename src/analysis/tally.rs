@@ -1,0 +1,125 @@
+//! Sums that can be added to one another, so that they survive the history they came from.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Cause, JudgedShot, Outcome};
+use crate::netcode::Mode;
+use crate::recording::Verdict;
+
+fn percent(part: u64, whole: u64) -> Option<f64> {
+    (whole > 0).then(|| 100.0 * part as f64 / whole as f64)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct ShotTally {
+    pub total: u64,
+    /// Those whose outcome is known.
+    pub judged: u64,
+    pub disputed: u64,
+    /// Disputed shots that the evidence settles.
+    pub disputed_certain: u64,
+    /// Hits that both sides agree on, but that carry a flag.
+    pub flagged: u64,
+    pub hits_on_screen: u64,
+    pub hits_on_server: u64,
+    pub outcomes: BTreeMap<Outcome, u64>,
+    pub causes: BTreeMap<Cause, u64>,
+}
+
+impl ShotTally {
+    pub fn add(&mut self, judged: &JudgedShot) {
+        let (shot, judgement) = (&judged.shot, &judged.judgement);
+        let (known, disputed) = (judgement.outcome != Outcome::Unknown, judgement.outcome.is_disputed());
+        self.total += 1;
+        self.judged += u64::from(known);
+        self.disputed += u64::from(disputed);
+        self.disputed_certain += u64::from(disputed && judgement.certain);
+        self.flagged += u64::from(!shot.flags.is_empty());
+        self.hits_on_screen += u64::from(known && shot.client.verdict != Verdict::Miss);
+        self.hits_on_server += u64::from(known && shot.server.verdict != Verdict::Miss);
+        *self.outcomes.entry(judgement.outcome).or_default() += 1;
+        if let Some(cause) = judgement.cause {
+            *self.causes.entry(cause).or_default() += 1;
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.total += other.total;
+        self.judged += other.judged;
+        self.disputed += other.disputed;
+        self.disputed_certain += other.disputed_certain;
+        self.flagged += other.flagged;
+        self.hits_on_screen += other.hits_on_screen;
+        self.hits_on_server += other.hits_on_server;
+        other
+            .outcomes
+            .iter()
+            .for_each(|(outcome, count)| *self.outcomes.entry(*outcome).or_default() += count);
+        other.causes.iter().for_each(|(cause, count)| *self.causes.entry(*cause).or_default() += count);
+    }
+
+    /// Of the shots whose outcome is known, as are the two accuracies.
+    pub fn disputed_percent(&self) -> Option<f64> {
+        percent(self.disputed, self.judged)
+    }
+
+    pub fn accuracy_on_screen(&self) -> Option<f64> {
+        percent(self.hits_on_screen, self.judged)
+    }
+
+    pub fn accuracy_on_server(&self) -> Option<f64> {
+        percent(self.hits_on_server, self.judged)
+    }
+
+    pub fn count(&self, outcome: Outcome) -> u64 {
+        self.outcomes.get(&outcome).copied().unwrap_or(0)
+    }
+
+    /// The commonest first.
+    pub fn ranked_causes(&self) -> Vec<(Cause, u64)> {
+        let mut causes: Vec<(Cause, u64)> =
+            self.causes.iter().map(|(cause, count)| (*cause, *count)).collect();
+        causes.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        causes
+    }
+}
+
+/// How other players appeared on one client's screen. It counts each living player in each frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ScreenTally {
+    pub(super) modes: [u64; 3],
+    pub(super) error_sum: f64,
+    pub(super) errors: u64,
+    /// Corrections that moved a player by more than their own half width at once.
+    pub warps: u64,
+    pub largest_warp: f32,
+    /// Whether only some of the players were followed at a time, as in a large match.
+    pub sampled: bool,
+}
+
+impl ScreenTally {
+    pub fn add(&mut self, other: &Self) {
+        self.modes.iter_mut().zip(other.modes).for_each(|(sum, more)| *sum += more);
+        self.error_sum += other.error_sum;
+        self.errors += other.errors;
+        self.warps += other.warps;
+        self.largest_warp = self.largest_warp.max(other.largest_warp);
+        self.sampled |= other.sampled;
+    }
+
+    pub fn mode_percent(&self, mode: Mode) -> Option<f64> {
+        percent(self.modes[mode as usize], self.modes.iter().sum())
+    }
+
+    /// The mean distance from drawn to true, over the frames where the true position is known.
+    pub fn mean_error(&self) -> Option<f64> {
+        (self.errors > 0).then(|| self.error_sum / self.errors as f64)
+    }
+
+    /// The share of frames that [`Self::mean_error`] rests on.
+    pub fn error_known_percent(&self) -> Option<f64> {
+        percent(self.errors, self.modes.iter().sum())
+    }
+}

@@ -1,0 +1,245 @@
+//! Two threads: one fills the recording, and one follows it with the analysis and publishes both.
+
+use std::net::SocketAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::Study;
+use crate::analysis::Findings;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Error, MatchId, Progress, Recording, Source, WireDetail};
+
+/// How much history stays in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Keep {
+    #[default]
+    All,
+    /// Links, events and judged shots, but no tracks: enough for a report.
+    Summary,
+    /// This much of everything (a minute at least), the totals, and the older disputed shots.
+    Recent(Span),
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub wire: WireDetail,
+    pub keep: Keep,
+    /// Reads only the traffic of this server.
+    pub server: Option<SocketAddr>,
+    /// Keeps only this match.
+    pub only_match: Option<MatchId>,
+    /// The least time between two published studies.
+    pub refresh: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let refresh = Duration::from_millis(16);
+        Self { wire: WireDetail::Nothing, keep: Keep::All, server: None, only_match: None, refresh }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Status {
+    /// With the share that has been read.
+    Loading(f32),
+    Live,
+    /// All was read, or reading was stopped.
+    Done,
+    /// The study holds whatever came before the error.
+    Failed(Error),
+}
+
+impl Status {
+    pub fn is_over(&self) -> bool {
+        matches!(self, Self::Done | Self::Failed(_))
+    }
+}
+
+/// Decoders and client rules look this far back from the settled moment at most.
+const WORKING_HISTORY: Span = Span::from_secs(60);
+
+struct Shared {
+    latest: Mutex<(Arc<Study>, Status)>,
+    stopping: AtomicBool,
+}
+
+impl Shared {
+    fn latest(&self) -> MutexGuard<'_, (Arc<Study>, Status)> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A source being read in the background. Dropping it stops the reading, and does not wait.
+pub struct Session {
+    shared: Arc<Shared>,
+    publisher: Option<JoinHandle<()>>,
+}
+
+impl Session {
+    /// Calls `open` and reads its source, off this thread. `wake` is called after each new study.
+    pub fn start(
+        open: impl FnOnce() -> Result<Box<dyn Source>, Error> + Send + 'static,
+        options: &Options,
+        wake: impl Fn(&Status) + Send + 'static,
+    ) -> Self {
+        let latest = Mutex::new((Arc::default(), Status::Loading(0.0)));
+        let shared = Arc::new(Shared { latest, stopping: AtomicBool::new(false) });
+        let (snapshots, received) = crossbeam_channel::bounded(1);
+        let reader = Reader { shared: shared.clone(), options: options.clone(), snapshots };
+        let publisher = Publisher { shared: shared.clone(), options: options.clone(), wake };
+        thread::spawn(move || reader.run(open));
+        Self { shared, publisher: Some(thread::spawn(move || publisher.run(&received))) }
+    }
+
+    /// The newest study. It never changes, and is cheap to hold on to.
+    pub fn study(&self) -> Arc<Study> {
+        self.shared.latest().0.clone()
+    }
+
+    /// Read it before [`Self::study`]: once it is over, the study is the final one.
+    pub fn status(&self) -> Status {
+        self.shared.latest().1.clone()
+    }
+
+    /// Stops reading. What has been read is settled and kept.
+    pub fn stop(&self) {
+        self.shared.stopping.store(true, Ordering::Relaxed);
+    }
+
+    /// Blocks until the source ends or has been stopped.
+    pub fn wait(mut self) -> Result<Arc<Study>, Error> {
+        let finished = self.publisher.take().is_some_and(|publisher| publisher.join().is_ok());
+        match self.status() {
+            Status::Failed(error) => Err(error),
+            _ if finished => Ok(self.study()),
+            _ => Err(internal_fault()),
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn internal_fault() -> Error {
+    Error::new("reading stopped on a fault in lagscope itself; please report it, with the input if you can")
+}
+
+struct Reader {
+    shared: Arc<Shared>,
+    options: Options,
+    snapshots: Sender<(Recording, Status)>,
+}
+
+impl Reader {
+    fn run(self, open: impl FnOnce() -> Result<Box<dyn Source>, Error>) {
+        let mut recording = Recording { wire_detail: self.options.wire, ..Recording::default() };
+        let read = open().and_then(|mut source| {
+            let ended = self.read(source.as_mut(), &mut recording);
+            if ended != Ok(Progress::Done) {
+                source.stop(&mut recording);
+            }
+            ended
+        });
+        let status =
+            read.and_then(|_| self.check_match(&recording)).map_or_else(Status::Failed, |()| Status::Done);
+        // The publisher is gone only if it panicked, which `wait` reports.
+        self.snapshots.send((recording, status)).ok();
+    }
+
+    fn read(&self, source: &mut dyn Source, recording: &mut Recording) -> Result<Progress, Error> {
+        let mut published = (Instant::now(), None);
+        loop {
+            let progress = source.pump(recording)?;
+            if progress == Progress::Done || self.shared.stopping.load(Ordering::Relaxed) {
+                return Ok(progress);
+            }
+            let status =
+                if let Progress::Reading(share) = progress { Status::Loading(share) } else { Status::Live };
+            let state = Some((
+                progress,
+                recording.extent,
+                recording.settled,
+                recording.packets,
+                recording.warnings.len(),
+            ));
+            if published.0.elapsed() >= self.options.refresh && published.1 != state {
+                self.snapshots.send((recording.clone(), status)).map_err(|_| internal_fault())?;
+                published = (Instant::now(), state);
+                self.forget(recording);
+            }
+        }
+    }
+
+    fn forget(&self, recording: &mut Recording) {
+        let Some(settled) = recording.settled.map(|settled| settled.min(recording.end())) else { return };
+        let due = |at: &CaptureTime| recording.forgotten.is_none_or(|last| *at - last >= Span::from_secs(5));
+        match self.options.keep {
+            Keep::Summary if due(&(settled - WORKING_HISTORY)) => {
+                recording.forget_tracks_before(settled - WORKING_HISTORY)
+            }
+            Keep::Recent(span) => {
+                let at = settled - span.max(WORKING_HISTORY);
+                if at > recording.start() && due(&at) {
+                    recording.forget_before(at);
+                }
+            }
+            Keep::All | Keep::Summary => {}
+        }
+    }
+
+    fn check_match(&self, recording: &Recording) -> Result<(), Error> {
+        match (self.options.only_match, recording.matches.len()) {
+            (Some(id), count) if !recording.matches.contains_key(&id) => {
+                Err(Error::new(format!("there is no match {}; this input has {count}", id.0)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+struct Publisher<W> {
+    shared: Arc<Shared>,
+    options: Options,
+    wake: W,
+}
+
+impl<W: Fn(&Status)> Publisher<W> {
+    fn run(self, snapshots: &Receiver<(Recording, Status)>) {
+        let mut findings = Findings::default();
+        while let Ok((mut recording, status)) = snapshots.recv() {
+            let settled = if status.is_over() { Some(CaptureTime::MAX) } else { recording.settled };
+            if let Some(settled) = settled {
+                findings.catch_up(&recording, settled, self.options.only_match);
+            }
+            if let (Keep::Recent(_), Some(forgotten)) = (self.options.keep, recording.forgotten) {
+                findings.forget_before(forgotten);
+            }
+            if let Some(id) = self.options.only_match {
+                recording.keep_only(id);
+            }
+            self.publish(Some(Study { recording, findings: findings.clone() }), &status);
+            if status.is_over() {
+                return;
+            }
+        }
+        self.publish(None, &Status::Failed(internal_fault()));
+    }
+
+    fn publish(&self, study: Option<Study>, status: &Status) {
+        let mut latest = self.shared.latest();
+        // Freeing the last study can take a while, so it happens once the lock is released.
+        let previous = study.map(|study| std::mem::replace(&mut latest.0, Arc::new(study)));
+        latest.1 = status.clone();
+        drop(latest);
+        (self.wake)(status);
+        drop(previous);
+    }
+}
