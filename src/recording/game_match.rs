@@ -59,6 +59,8 @@ pub struct Match {
     /// Whether [`ServerTime`] is the game's own clock, and so worth exporting.
     pub has_game_clock: bool,
     pub simulated: bool,
+    /// The text of the scenario that a simulation came from.
+    pub scenario: Option<Arc<str>>,
     /// The usual time between two updates from the server.
     pub tick: Span,
     /// True samples further apart than this have a gap between them, not a line.

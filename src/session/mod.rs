@@ -12,8 +12,11 @@
 
 pub mod live;
 pub mod notes;
+mod open;
 mod study;
 mod worker;
 
+pub use crate::capture::Input;
+pub use open::open;
 pub use study::Study;
 pub use worker::{Keep, Options, Session, Status};

@@ -8,6 +8,8 @@ mod quake3;
 mod robustness;
 mod sauerbraten;
 mod simulate;
+#[allow(dead_code)]
+mod support;
 mod telemetry;
 mod transports;
 #[cfg(feature = "window")]

@@ -1,0 +1,78 @@
+//! Picks the reader for some inputs by their content.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use super::{Input, Options, Session, Status, Study};
+use crate::capture;
+use crate::games::{Demos, GAMES, Router};
+use crate::recording::{Error, Source};
+
+/// Reads captures, a demo, telemetry or a scenario to the end. Several inputs are views of one match.
+pub fn open(inputs: &[Input], options: &Options) -> Result<Arc<Study>, Error> {
+    Session::open(inputs.to_vec(), options, |_| ()).wait()
+}
+
+impl Session {
+    /// Like [`open`], but in the background.
+    pub fn open(inputs: Vec<Input>, options: &Options, wake: impl Fn(&Status) + Send + 'static) -> Self {
+        let server = options.server;
+        Self::start(move || source(&inputs, server), options, wake)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Capture,
+    Demo(Demos),
+}
+
+impl Kind {
+    fn of(input: &Input) -> Result<Self, Error> {
+        let head = input.head()?;
+        let demo = || GAMES.iter().filter_map(|game| game.demos).find(|demos| (demos.recognise)(&head));
+        if capture::is_capture(&head) {
+            Ok(Self::Capture)
+        } else if let Some(demos) = demo() {
+            Ok(Self::Demo(demos))
+        } else {
+            Err(Error::new("this is not a capture (pcap or pcapng), a demo, telemetry or a scenario")
+                .of(input.name()))
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Capture => "a capture",
+            Self::Demo(_) => "a demo",
+        }
+    }
+}
+
+fn source(inputs: &[Input], server: Option<std::net::SocketAddr>) -> Result<Box<dyn Source>, Error> {
+    let [first, others @ ..] = inputs else { return Err(Error::new("no file was given")) };
+    let kind = Kind::of(first)?;
+    for other in others {
+        let other_kind = Kind::of(other)?;
+        if other_kind.name() != kind.name() || !matches!(kind, Kind::Capture) {
+            return Err(Error::new(format!(
+                "{} is {} and {} is {}; only captures, or only telemetry, can be opened together",
+                first.name(),
+                kind.name(),
+                other.name(),
+                other_kind.name()
+            )));
+        }
+    }
+    match kind {
+        Kind::Capture => Ok(Box::new(Router::new(capture::open(inputs)?, server))),
+        _ if server.is_some() => {
+            Err(Error::new(format!("{} has no addresses to pick a server by", kind.name())).of(first.name()))
+        }
+        Kind::Demo(demos) => {
+            let mut bytes = Vec::new();
+            first.open()?.read_to_end(&mut bytes).map_err(|error| Error::new(error).of(first.name()))?;
+            Ok((demos.open)(bytes))
+        }
+    }
+}
