@@ -1,0 +1,69 @@
+//! Reliable commands and their acknowledgements: how long answers take, and how many never come.
+
+use std::collections::VecDeque;
+
+use crate::netcode::{CaptureTime, Span};
+
+/// A copy that has no answer after this long never gets one.
+const LONGEST_WAIT: Span = Span::from_secs(3);
+const MOST_AWAITED: usize = 512;
+/// The median of this many answers shrugs off a stall, and follows a new route within seconds.
+const RECENT_ANSWERS: usize = 15;
+
+/// One transmission of a reliable command. The echoed time tells it from other copies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Transmission {
+    pub channel: u8,
+    pub sequence: u16,
+    pub time: u16,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Acks {
+    /// Each with when it passed and whether it has been answered.
+    awaited: VecDeque<(Transmission, CaptureTime, bool)>,
+    recent: VecDeque<Span>,
+    usual: Option<Span>,
+    /// Of the transmissions whose wait is over.
+    asked: u32,
+    answered: u32,
+}
+
+impl Acks {
+    pub fn sent(&mut self, transmission: Transmission, at: CaptureTime) {
+        while let Some(&(_, passed, answered)) = self.awaited.front() {
+            let waited_out = at - passed >= LONGEST_WAIT;
+            if !waited_out && self.awaited.len() < MOST_AWAITED {
+                break;
+            }
+            self.awaited.pop_front();
+            self.asked = self.asked.saturating_add(waited_out.into());
+            self.answered = self.answered.saturating_add((waited_out && answered).into());
+        }
+        self.awaited.push_back((transmission, at, false));
+    }
+
+    /// When the transmission passed, if this is the first answer to it.
+    pub fn answer(&mut self, transmission: Transmission, at: CaptureTime) -> Option<CaptureTime> {
+        let (_, passed, answered) =
+            self.awaited.iter_mut().rev().find(|awaited| awaited.0 == transmission)?;
+        let passed = (!std::mem::replace(answered, true)).then_some(*passed)?;
+        self.recent.truncate(RECENT_ANSWERS - 1);
+        self.recent.push_front(at - passed);
+        let mut sorted = [Span::ZERO; RECENT_ANSWERS];
+        let sorted = &mut sorted[..self.recent.len()];
+        sorted.iter_mut().zip(&self.recent).for_each(|(slot, took)| *slot = *took);
+        self.usual = Some(*sorted.select_nth_unstable((sorted.len() - 1) / 2).1);
+        Some(passed)
+    }
+
+    /// How long an answer takes to pass the capture, if any has.
+    pub fn usual(&self) -> Option<Span> {
+        self.usual
+    }
+
+    /// The share of transmissions that got there and whose answer got back, once there are enough to say.
+    pub fn answered_share(&self) -> Option<f32> {
+        (self.answered >= 10).then(|| self.answered as f32 / self.asked as f32)
+    }
+}

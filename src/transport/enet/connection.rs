@@ -1,0 +1,257 @@
+//! One client's connection, from whichever ends it was seen.
+
+use super::acks::{Acks, Transmission};
+use super::health::Health;
+use super::stream::{Passed, Stream};
+use super::wire::{Command, Content, Envelope};
+use super::{Application, Delivery};
+use crate::capture::{Datagram, FarEnd, Sighting};
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{LinkId, Recording};
+use crate::transport::Way;
+
+/// One direction, as it passed one end.
+#[derive(Clone, Debug)]
+struct Passage {
+    stream: Stream,
+    acks: Acks,
+}
+
+/// One direction, as sent and as read. They are one passage until a capture at each end parts them.
+#[derive(Clone, Debug)]
+struct Passages {
+    sent: Passage,
+    read: Option<Passage>,
+    /// How the latest datagram's moment at the capture relates to its ends.
+    timing: Timing,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Timing {
+    at_sender: bool,
+    since_sent: Span,
+    until_read: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Ends {
+    sender: bool,
+    receiver: bool,
+}
+
+impl Ends {
+    const BOTH: Self = Self { sender: true, receiver: true };
+
+    /// The ends that a sighting speaks for. With nothing seen at the far end, it has to do for both.
+    fn of(sighting: Sighting) -> Self {
+        match sighting {
+            Sighting::Leaving(FarEnd::At(_) | FarEnd::Missing) => Self { sender: true, receiver: false },
+            Sighting::Arriving(FarEnd::At(_)) => Self { sender: false, receiver: true },
+            _ => Self::BOTH,
+        }
+    }
+
+    fn reversed(self) -> Self {
+        Self { sender: self.receiver, receiver: self.sender }
+    }
+}
+
+impl Passages {
+    fn each(&mut self, ends: Ends, mut act: impl FnMut(&mut Passage, Ends)) {
+        if self.read.is_none() && ends.sender && ends.receiver {
+            return act(&mut self.sent, ends);
+        }
+        let read = self.read.get_or_insert_with(|| self.sent.clone());
+        if ends.sender {
+            act(&mut self.sent, Ends { sender: true, receiver: false });
+        }
+        if ends.receiver {
+            act(read, Ends { sender: false, receiver: true });
+        }
+    }
+
+    fn usual_answer(&self) -> Span {
+        self.sent.acks.usual().unwrap_or_default()
+    }
+
+    fn receivers_wait(&self) -> Span {
+        self.read.as_ref().unwrap_or(&self.sent).acks.usual().unwrap_or_default()
+    }
+}
+
+impl Timing {
+    fn deliver<'a>(self, passed: Passed<'a>, way: Way, ends: Ends, now: CaptureTime) -> Delivery<'a> {
+        Delivery {
+            way,
+            channel: passed.channel,
+            payload: passed.payload,
+            sequence: passed.sequence,
+            as_sent: ends.sender,
+            as_read: ends.receiver,
+            seen: passed.seen,
+            sent: passed.seen - self.since_sent,
+            read: now + self.until_read,
+            at_sender: self.at_sender,
+            wait: if self.at_sender { Span::ZERO } else { self.until_read },
+            skipped: passed.skipped,
+            held: passed.held,
+            after_gap: passed.after_gap,
+        }
+    }
+}
+
+pub(super) struct Connection<A: Application> {
+    pub link: LinkId,
+    /// `None` once the connection has ended. It lingers so that stragglers do not start a new one.
+    pub session: Option<A::Session>,
+    pub connect_id: Option<u32>,
+    /// Each way's [`Envelope::tag`].
+    pub tags: [Option<u16>; 2],
+    pub last_seen: CaptureTime,
+    /// When either end asked to disconnect.
+    pub leaving: Option<CaptureTime>,
+    ways: [Passages; 2],
+    health: Health,
+}
+
+impl<A: Application> Connection<A> {
+    pub fn new(link: LinkId, session: A::Session, connect_id: Option<u32>, at: CaptureTime) -> Self {
+        let sent = Passage { stream: Stream::new(connect_id.is_some()), acks: Acks::default() };
+        let passages = Passages { sent, read: None, timing: Timing::default() };
+        let (session, ways, health) = (Some(session), [passages.clone(), passages], Health::new(at));
+        Self { link, session, connect_id, tags: [None; 2], last_seen: at, leaving: None, ways, health }
+    }
+
+    pub fn handle(
+        &mut self,
+        way: Way,
+        datagram: &Datagram,
+        envelope: &Envelope,
+        app: &mut A,
+        recording: &mut Recording,
+    ) {
+        self.last_seen = datagram.at;
+        self.tags[way as usize] = Some(envelope.tag);
+        self.health.compressed |= envelope.compressed;
+        let timing = self.timing(way, datagram);
+        self.ways[way as usize].timing = timing;
+        let mut capture_failed = envelope.cut;
+        for command in envelope.commands() {
+            match command.content {
+                Content::Acknowledge { sequence, time } => {
+                    let transmission = Transmission { channel: command.channel, sequence, time };
+                    capture_failed |= self.acknowledge(way.back(), transmission, datagram, app, recording);
+                }
+                _ => self.carry(way, &command, envelope.time, datagram, app, recording),
+            }
+        }
+        if let Some(link) = recording.link_mut(self.link) {
+            if capture_failed {
+                self.health.capture_failed(datagram.at, link);
+            }
+            self.health.record(way, datagram, timing.at_sender, link);
+        }
+    }
+
+    /// Gives up on packets that the capture must have missed.
+    pub fn expire(&mut self, now: CaptureTime, app: &mut A, recording: &mut Recording) {
+        let Some(session) = &mut self.session else { return };
+        for (way, passages) in Way::BOTH.into_iter().zip(&mut self.ways) {
+            let timing = passages.timing;
+            passages.each(Ends::BOTH, |passage, ends| {
+                let mut out =
+                    |passed: Passed| app.deliver(session, &timing.deliver(passed, way, ends, now), recording);
+                passage.stream.expire(now, &mut out);
+            });
+        }
+    }
+
+    pub fn summarise(&self, recording: &mut Recording) {
+        if let Some(link) = recording.link_mut(self.link) {
+            self.health.summarise(self.ways.each_ref().map(|way| way.sent.acks.answered_share()), link);
+        }
+        if let Some(warning) = self.health.warning() {
+            recording.warn(warning);
+        }
+    }
+
+    pub fn is_continued_by(&self, way: Way, envelope: &Envelope) -> bool {
+        envelope.commands().any(|command| self.ways[way as usize].sent.stream.is_continued_by(&command))
+    }
+
+    /// An answer from the near end takes only that program's wait; one from the far end, a round trip.
+    fn timing(&self, way: Way, datagram: &Datagram) -> Timing {
+        let (forth, back) = (&self.ways[way as usize], &self.ways[way.back() as usize]);
+        let at_sender = match datagram.sighting {
+            Sighting::Leaving(_) => true,
+            Sighting::Arriving(_) => false,
+            Sighting::Unplaced => forth.usual_answer() > back.usual_answer(),
+        };
+        let since_sent = match datagram.sighting {
+            _ if at_sender => Span::ZERO,
+            Sighting::Arriving(FarEnd::At(sent)) => datagram.at - sent,
+            _ => back.usual_answer() / 2,
+        };
+        let until_read = if at_sender { forth.usual_answer() / 2 } else { forth.receivers_wait() };
+        Timing { at_sender, since_sent, until_read }
+    }
+
+    fn carry(
+        &mut self,
+        way: Way,
+        command: &Command,
+        time: Option<u16>,
+        datagram: &Datagram,
+        app: &mut A,
+        recording: &mut Recording,
+    ) {
+        let Some(session) = &mut self.session else { return };
+        if matches!(command.content, Content::Disconnect { .. }) {
+            self.leaving.get_or_insert(datagram.at);
+        }
+        let (passages, now) = (&mut self.ways[way as usize], datagram.at);
+        let timing = passages.timing;
+        passages.each(Ends::of(datagram.sighting), |passage, ends| {
+            let mut out =
+                |passed: Passed| app.deliver(session, &timing.deliver(passed, way, ends, now), recording);
+            let fresh = passage.stream.receive(command, now, &mut out);
+            if let Some(time) = time.filter(|_| command.wants_ack) {
+                passage
+                    .acks
+                    .sent(Transmission { channel: command.channel, sequence: command.sequence, time }, now);
+            }
+            if ends.sender {
+                self.health.note(way, command, fresh);
+            }
+        });
+    }
+
+    /// Takes the answer to a command that went `way`. Returns true if the capture never showed the command.
+    fn acknowledge(
+        &mut self,
+        way: Way,
+        answered: Transmission,
+        datagram: &Datagram,
+        app: &mut A,
+        recording: &mut Recording,
+    ) -> bool {
+        let Some(session) = &mut self.session else { return false };
+        let (passages, now, mut missed) = (&mut self.ways[way as usize], datagram.at, false);
+        let (timing, Transmission { channel, sequence, .. }) = (passages.timing, answered);
+        passages.each(Ends::of(datagram.sighting).reversed(), |passage, ends| {
+            let Some(passed) = passage.acks.answer(answered, now) else {
+                let mut out =
+                    |passed: Passed| app.deliver(session, &timing.deliver(passed, way, ends, now), recording);
+                missed |= passage.stream.acknowledged(channel, sequence, now, &mut out);
+                return;
+            };
+            if way == Way::Up && ends.receiver {
+                app.acknowledged(session, channel, sequence, passed + (now - passed) / 2);
+            }
+            if let Some(link) = recording.link_mut(self.link).filter(|_| ends.sender) {
+                self.health.trips.half(way, now, now - passed, link);
+            }
+        });
+        missed
+    }
+}

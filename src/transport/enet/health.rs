@@ -1,0 +1,184 @@
+//! What became of a connection's datagrams: lost by the network, withheld by ENet or missed by the capture.
+
+use super::counter::Counter;
+use super::wire::Command;
+use crate::capture::{Datagram, FarEnd, Sighting};
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Basis, Fact, Fate, Link, Notice, Packet, Vantage};
+use crate::transport::{Order, RoundTrips, Sequence, Way};
+
+/// Holes this near to a proven fault of the capture are put down to it too.
+const SUSPECT: Span = Span::from_secs(5);
+/// How many packets back a fate is still revised.
+const REVISABLE: usize = 1024;
+/// The throttle spreads what it drops, so a longer run missing at the sender is the capture's doing.
+const LONGEST_THROTTLED_SILENCE: Span = Span::from_millis(100);
+
+#[derive(Clone, Debug)]
+struct Flowing {
+    counter: Counter,
+    sequence: Sequence,
+    /// Of the datagrams that have or had a number.
+    numbered: u64,
+    lost: u64,
+    withheld: u64,
+    reliable: u64,
+    resent: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Health {
+    ways: [Flowing; 2],
+    pub trips: RoundTrips,
+    last_seen: CaptureTime,
+    /// The latest proof that the capture misses packets.
+    faulty: Option<CaptureTime>,
+    merged: bool,
+    pub compressed: bool,
+}
+
+fn is_hole(packet: &Packet) -> bool {
+    packet.bytes == 0 && packet.transit_ms.is_none()
+}
+
+impl Health {
+    pub fn new(at: CaptureTime) -> Self {
+        let flowing = |way| Flowing {
+            counter: Counter::default(),
+            sequence: Sequence::new(way, 32),
+            numbered: 0,
+            lost: 0,
+            withheld: 0,
+            reliable: 0,
+            resent: 0,
+        };
+        let (ways, trips) = (Way::BOTH.map(flowing), RoundTrips::default());
+        Self { ways, trips, last_seen: at, faulty: None, merged: false, compressed: false }
+    }
+
+    /// Takes each command of a datagram's first sighting. `fresh` is false for one that has passed before.
+    pub fn note(&mut self, way: Way, command: &Command, fresh: bool) {
+        let flowing = &mut self.ways[way as usize];
+        flowing.counter.note(command);
+        flowing.reliable += u64::from(command.wants_ack && fresh);
+        flowing.resent += u64::from(!fresh);
+    }
+
+    /// Takes every sighting, after its commands.
+    pub fn record(&mut self, way: Way, datagram: &Datagram, at_sender: bool, link: &mut Link) {
+        self.trips.sighted(way, datagram, link);
+        self.merged |= matches!(datagram.sighting, Sighting::Leaving(FarEnd::At(_)));
+        let silence = datagram.at - std::mem::replace(&mut self.last_seen, datagram.at);
+        let flowing = &mut self.ways[way as usize];
+        let Some(numbered) = flowing.counter.finish() else {
+            return flowing.sequence.unnumbered(datagram, link);
+        };
+        let skipped = match flowing.sequence.numbered(datagram, numbered.number, link) {
+            Order::Next { skipped } => skipped,
+            Order::Late => {
+                flowing.lost = flowing.lost.saturating_sub(1);
+                return;
+            }
+            Order::Duplicate => return,
+        };
+        flowing.numbered += u64::from(skipped) + 1;
+        if at_sender && skipped >= 3 && silence > LONGEST_THROTTLED_SILENCE {
+            self.capture_failed(datagram.at, link);
+        }
+        let suspect = self.faulty.is_some_and(|proven| datagram.at - proven < SUSPECT);
+        let flowing = &mut self.ways[way as usize];
+        for back in 1..=skipped.min(REVISABLE as u32) {
+            let fate = match (suspect, at_sender || back <= numbered.thinned) {
+                (true, _) => Fate::NotCaptured,
+                (false, true) => Fate::Withheld,
+                (false, false) => Fate::Lost,
+            };
+            flowing.lost += u64::from(fate == Fate::Lost);
+            flowing.withheld += u64::from(fate == Fate::Withheld);
+            let is_it =
+                |packet: &Packet| is_hole(packet) && packet.sequence == numbered.number.wrapping_sub(back);
+            if let Some(hole) = way.in_link(link).packets.recent_mut(REVISABLE, is_it) {
+                hole.fate = fate;
+            }
+        }
+    }
+
+    /// The capture has missed or cut a packet, so the holes around it prove nothing about the network.
+    pub fn capture_failed(&mut self, at: CaptureTime, link: &mut Link) {
+        if self.faulty.replace(at).is_some_and(|proven| at - proven < SUSPECT) {
+            return;
+        }
+        let is_blamed = |packet: &Packet| {
+            is_hole(packet) && at - packet.at < SUSPECT && matches!(packet.fate, Fate::Lost | Fate::Withheld)
+        };
+        for (way, flowing) in Way::BOTH.into_iter().zip(&mut self.ways) {
+            while let Some(hole) = way.in_link(link).packets.recent_mut(REVISABLE, is_blamed) {
+                let count = if hole.fate == Fate::Lost { &mut flowing.lost } else { &mut flowing.withheld };
+                (*count, hole.fate) = (count.saturating_sub(1), Fate::NotCaptured);
+            }
+        }
+    }
+
+    pub fn warning(&self) -> Option<Notice> {
+        self.faulty.map(|_| {
+            Notice::new(
+                "The capture lacks ENet packets that their receiver got, so gaps near them are not counted as loss.",
+                "Capture whole packets with a larger buffer, such as `tcpdump -s 0 -B 65536`.",
+            )
+        })
+    }
+
+    /// Writes the loss rates and the facts. `answered` is each way's share of acknowledged transmissions.
+    pub fn summarise(&self, answered: [Option<f32>; 2], link: &mut Link) {
+        let counted = Way::BOTH.map(|way| {
+            let Flowing { numbered, lost, withheld, .. } = self.ways[way as usize];
+            let shows_loss = link.vantage != way.sender() && numbered > withheld;
+            shows_loss.then(|| lost as f32 / (numbered - withheld) as f32)
+        });
+        for way in Way::BOTH {
+            self.write_facts(way, link);
+            // What is not answered was lost either going or coming back.
+            let far = answered[way as usize].filter(|_| link.vantage != way.back().sender());
+            let from_answers = |far: f32| match counted[way.back() as usize] {
+                Some(back) => 1.0 - far / (1.0 - back).max(f32::EPSILON),
+                None => 1.0 - far.sqrt(),
+            };
+            let from_far_answers = || answered[way.back() as usize].map(|share| 1.0 - share.sqrt());
+            let rate = counted[way as usize].or(far.map(from_answers)).or_else(from_far_answers);
+            let is_blind = self.faulty.is_some() && counted[way as usize].is_none();
+            let direction = way.in_link(link);
+            direction.estimated_loss_percent =
+                rate.filter(|_| !self.merged && !is_blind).map(|rate| 100.0 * rate.clamp(0.0, 1.0));
+            if !self.merged {
+                // From afar, a packet that the sender's throttle withheld can look just like a lost one.
+                direction.loss = counted[way as usize].map(|_| Basis::Modelled);
+            }
+        }
+        if self.compressed {
+            link.lock = Some(Notice::new(
+                "The game compresses its ENet datagrams, so their counters cannot be read.",
+                "Capture at both ends for exact loss, or turn ENet's compression off.",
+            ));
+        }
+    }
+
+    fn write_facts(&self, way: Way, link: &mut Link) {
+        let Flowing { numbered, withheld, reliable, resent, .. } = self.ways[way as usize];
+        let (resends, throttled) = match way {
+            Way::Down => ("Resends down", "Throttled down"),
+            Way::Up => ("Resends up", "Throttled up"),
+        };
+        let at_sender = link.vantage == way.sender() || link.vantage == Vantage::Both;
+        let (basis, at_least) =
+            if at_sender { (Basis::Observed, "") } else { (Basis::Modelled, "at least ") };
+        if reliable > 0 {
+            let value = format_args!("{at_least}{resent} for {reliable} reliable commands");
+            Fact::new(resends, value, basis).set_in(&mut link.facts);
+        }
+        if numbered > 0 {
+            let percent = 100.0 * withheld as f64 / numbered as f64;
+            let value = format_args!("{at_least}{withheld} of {numbered} unreliable packets ({percent:.1}%)");
+            Fact::new(throttled, value, basis).set_in(&mut link.facts);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! All the connections of one server.
+
+use std::net::SocketAddr;
+
+use rustc_hash::FxHashMap;
+
+use super::Application;
+use super::connection::Connection;
+use super::wire::Envelope;
+use crate::capture::Datagram;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Link, Notice, Recording};
+use crate::transport::Way;
+
+/// ENet's own limit on a host's peers.
+const MOST_CONNECTIONS: usize = 4095;
+/// The longest that ENet waits for a silent peer.
+const TIMEOUT: Span = Span::from_secs(30);
+/// How long packets that were on their way at a disconnect still count.
+const FAREWELL: Span = Span::from_secs(1);
+const SUMMARY_STEP: Span = Span::from_secs(5);
+
+/// Follows one server's connections, writes a [`Link`] for each, and feeds an [`Application`].
+pub struct Host<A: Application> {
+    pub app: A,
+    server: SocketAddr,
+    game: &'static str,
+    /// In order of opening, each with its client's address.
+    connections: Vec<(SocketAddr, Connection<A>)>,
+    places: FxHashMap<SocketAddr, usize>,
+    next_summary: CaptureTime,
+}
+
+impl<A: Application> Host<A> {
+    /// `game` is what the links are labelled with.
+    pub fn new(server: SocketAddr, game: &'static str, app: A) -> Self {
+        let (connections, places) = Default::default();
+        Self { app, server, game, connections, places, next_summary: CaptureTime::MIN }
+    }
+
+    /// Takes every sighting to or from the server. Returns its direction and envelope, if it is ENet's.
+    pub fn handle<'a>(
+        &mut self,
+        datagram: &Datagram<'a>,
+        recording: &mut Recording,
+    ) -> Option<(Way, Envelope<'a>)> {
+        let envelope = Envelope::open(datagram)?;
+        let (way, client) = Way::of(datagram, self.server);
+        let connect_id = envelope.connect_id().filter(|_| way == Way::Up);
+        let is_same =
+            |place: &usize| connect_id.is_none() || self.connections[*place].1.connect_id == connect_id;
+        let place = match self.places.get(&client).copied().filter(is_same) {
+            Some(place) => Some(place),
+            None => self.admit(client, way, datagram.at, &envelope, recording),
+        };
+        if let Some(place) = place {
+            self.connections[place].1.handle(way, datagram, &envelope, &mut self.app, recording);
+        }
+        Some((way, envelope))
+    }
+
+    /// Ends the connections that are over, and brings the links' figures up to date.
+    pub fn advance(&mut self, now: CaptureTime, recording: &mut Recording) {
+        let summarise = now >= self.next_summary;
+        if summarise {
+            self.next_summary = now + SUMMARY_STEP;
+        }
+        for place in 0..self.connections.len() {
+            let connection = &mut self.connections[place].1;
+            connection.expire(now, &mut self.app, recording);
+            if now - connection.last_seen > TIMEOUT
+                || connection.leaving.is_some_and(|at| now - at > FAREWELL)
+            {
+                self.close(place, recording);
+            } else if summarise {
+                connection.summarise(recording);
+            }
+        }
+        let count = self.connections.len();
+        self.connections.retain(|(_, connection)| now - connection.last_seen <= TIMEOUT);
+        if self.connections.len() < count {
+            self.index();
+        }
+    }
+
+    pub fn finish(&mut self, recording: &mut Recording) {
+        (0..self.connections.len()).for_each(|place| self.close(place, recording));
+    }
+
+    /// Finds or makes the connection for a datagram from a new address, or for a new handshake.
+    fn admit(
+        &mut self,
+        client: SocketAddr,
+        way: Way,
+        at: CaptureTime,
+        envelope: &Envelope,
+        recording: &mut Recording,
+    ) -> Option<usize> {
+        let connect_id = envelope.connect_id();
+        if let Some(old) = self.places.get(&client).copied() {
+            self.close(old, recording);
+        } else if envelope.compressed {
+            // Any bytes would pass for a compressed datagram.
+            return None;
+        } else if connect_id.is_none() {
+            let is_sibling = |(address, connection): &(SocketAddr, Connection<A>)| {
+                address.ip() == client.ip()
+                    && connection.tags[way as usize] == Some(envelope.tag)
+                    && connection.session.is_some()
+            };
+            // The server's slot names a connection, whatever port a NAT gives it. The client's slot does not.
+            let has_moved = |entry: &(SocketAddr, Connection<A>)| {
+                is_sibling(entry) && (way == Way::Up || entry.1.is_continued_by(way, envelope))
+            };
+            if let Some(place) = self.connections.iter().position(has_moved) {
+                self.connections[place].0 = client;
+                self.places.insert(client, place);
+                return Some(place);
+            }
+            let answers = |entry: &(SocketAddr, Connection<A>)| {
+                is_sibling(entry) && entry.1.tags[Way::Up as usize].is_some()
+            };
+            if self.connections.iter().any(answers) {
+                return None;
+            }
+        }
+        if self.connections.len() >= MOST_CONNECTIONS {
+            recording.warn(Notice::new(
+                format_args!(
+                    "{} has more than {MOST_CONNECTIONS} ENet connections at once; the rest are left out.",
+                    self.server
+                ),
+                "Filter the capture down to the clients that matter.",
+            ));
+            return None;
+        }
+        let link = Link {
+            client: Some(client),
+            server: Some(self.server),
+            game: self.game,
+            opened: at,
+            ..Link::default()
+        };
+        let link = recording.add_link(link);
+        let session = self.app.open(link, connect_id.is_some());
+        self.places.insert(client, self.connections.len());
+        self.connections.push((client, Connection::new(link, session, connect_id, at)));
+        Some(self.connections.len() - 1)
+    }
+
+    fn close(&mut self, place: usize, recording: &mut Recording) {
+        let connection = &mut self.connections[place].1;
+        let Some(session) = connection.session.take() else { return };
+        connection.summarise(recording);
+        if let Some(link) = recording.link_mut(connection.link) {
+            link.closed = Some(connection.last_seen);
+        }
+        let at = connection.leaving.unwrap_or(connection.last_seen);
+        self.app.close(session, at, connection.leaving.is_some(), recording);
+    }
+
+    fn index(&mut self) {
+        self.places =
+            self.connections.iter().enumerate().map(|(place, (client, _))| (*client, place)).collect();
+    }
+}
