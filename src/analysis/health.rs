@@ -94,7 +94,8 @@ impl LinkHealth {
 
 impl DirectionHealth {
     fn of(direction: &Direction, range: Option<Range<CaptureTime>>) -> Self {
-        let earlier = if range.is_none() { direction.forgotten } else { Counts::default() };
+        let whole_life = range.is_none();
+        let earlier = if whole_life { direction.forgotten } else { Counts::default() };
         let packets = direction.packets.range(range.unwrap_or(CaptureTime::MIN..CaptureTime::MAX));
         let mut counts = earlier;
         packets.clone().for_each(|packet| counts.add(packet));
@@ -103,14 +104,14 @@ impl DirectionHealth {
         let rate =
             |amount: u64| lasted.filter(|span| *span > Span::ZERO).map(|span| amount as f64 / span.secs());
         let known = |count: u64| direction.loss.map(|_| count);
-        let estimate = direction.estimated_loss_percent.map(f64::from);
+        let estimate = direction.estimated_loss_percent.map(f64::from).filter(|_| whole_life);
         let counted = known(counts.lost).filter(|_| counts.packets > 0);
         let mut transits: Vec<f32> = packets.clone().filter_map(|packet| packet.transit_ms).collect();
         Self {
             packets: counts.packets,
             lost: counted,
-            loss_percent: counted.map(|lost| 100.0 * lost as f64 / counts.packets as f64).or(estimate),
-            loss_basis: direction.loss.or(estimate.map(|_| Basis::Modelled)),
+            loss_percent: estimate.or(counted.map(|lost| 100.0 * lost as f64 / counts.packets as f64)),
+            loss_basis: estimate.map(|_| Basis::Modelled).or(direction.loss),
             reordered: known(counts.reordered),
             duplicates: known(counts.duplicates),
             withheld: counts.withheld,

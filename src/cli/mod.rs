@@ -2,7 +2,12 @@
 
 mod attach;
 mod clip;
+mod completions;
+mod export;
+mod inputs;
+mod output;
 mod picture;
+mod report;
 mod simulate;
 mod what_if;
 
@@ -15,20 +20,29 @@ use crate::recording::Error;
 
 #[derive(Debug, Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Examples:
+  lagscope                           open the window on the built-in sample
+  lagscope client.pcap server.pcap   open two captures of one match together
+  lagscope report client.pcap        read the verdict in the terminal
+  lagscope attach --ssh HOST         watch a remote server")]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Captures, demos or telemetry of one match; `-` is a capture on standard input
+    /// What to open in the window: captures or telemetry of one match, a demo, or a scenario; `-` is standard input
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 }
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Report(report::Args),
+    Export(export::Args),
     Attach(attach::Args),
     Picture(picture::Args),
     Clip(clip::Args),
     Simulate(simulate::Args),
     WhatIf(what_if::Args),
+    Completions(completions::Args),
 }
 
 /// Runs the program with the process's arguments.
@@ -36,6 +50,9 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let result = match cli.command {
         None => window(cli.files),
+        Some(Command::Report(args)) => report::run(args),
+        Some(Command::Export(args)) => export::run(args),
+        Some(Command::Completions(args)) => completions::run(&args),
         Some(Command::Attach(args)) => attach::run(args),
         Some(Command::Picture(args)) => picture::run(args),
         Some(Command::Clip(args)) => clip::run(args),

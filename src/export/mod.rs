@@ -1,5 +1,8 @@
 //! Reports, tables, pictures and clips.
 
 pub mod clip;
+pub mod file;
 pub mod html;
 pub mod picture;
+pub mod report;
+pub mod tables;

@@ -85,7 +85,7 @@ pub struct Direction {
     pub packets: Series<Packet>,
     /// How the losses in `packets` are known. `None` if loss cannot be told from here.
     pub loss: Option<Basis>,
-    /// A loss rate in percent, where a rate can be estimated but not which packets it struck.
+    /// The loss over the whole link, where that can be estimated better than by counting `packets`.
     pub estimated_loss_percent: Option<f32>,
     /// The packets that have been let go of.
     pub forgotten: Counts,

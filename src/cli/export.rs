@@ -1,0 +1,53 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::inputs::{Inputs, progress_bar, show_progress};
+use super::output;
+use crate::export::tables::{self, FrameChoice, Table};
+use crate::netcode::Span;
+use crate::recording::{Error, PlayerId, WireDetail};
+use crate::session::{Keep, Options};
+
+/// Write one table as CSV
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  lagscope export shots client.pcap server.pcap -o shots.csv
+  lagscope export frames client.pcap --viewer 5 --every-ms 10")]
+pub struct Args {
+    table: Table,
+    #[command(flatten)]
+    inputs: Inputs,
+    /// For `frames`: only this client's screen [default: every client's]
+    #[arg(long, value_name = "N")]
+    viewer: Option<u32>,
+    /// For `frames`: one frame every N ms, in place of those that the client drew
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    every_ms: Option<u32>,
+    /// Call players by their numbers
+    #[arg(long, alias = "anonymize")]
+    anonymise: bool,
+    /// Write here, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Error> {
+    let (wire, keep) = match args.table {
+        Table::Positions | Table::Frames => (WireDetail::Nothing, Keep::All),
+        Table::Shots | Table::Deaths => (WireDetail::Nothing, Keep::Summary),
+        Table::Packets => (WireDetail::Headers, Keep::Summary),
+    };
+    let study = args.inputs.open(Options { wire, keep, ..Options::default() })?;
+    let study =
+        if args.anonymise && args.table != Table::Packets { study.anonymised().into() } else { study };
+    let every = args.every_ms.map(|millis| Span::from_millis(millis.into()));
+    let frames = FrameChoice { viewer: args.viewer.map(PlayerId), every };
+    if args.table == Table::Frames {
+        frames.check(&study.recording)?;
+    }
+    let bar = progress_bar("Writing");
+    output::create(args.output.as_deref(), &args.inputs.files, |out| {
+        tables::write(&study, args.table, frames, out, |share| show_progress(&bar, share))
+    })?;
+    Ok(ExitCode::SUCCESS)
+}

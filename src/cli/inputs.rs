@@ -1,0 +1,74 @@
+//! The arguments that name what to open.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::recording::{Error, MatchId};
+use crate::session::{Input, Options, Session, Status, Study};
+
+#[derive(Debug, clap::Args)]
+pub struct Inputs {
+    /// Captures or telemetry of one match, a demo, or a scenario; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub pick: Pick,
+}
+
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct Pick {
+    /// Read only this server's traffic, such as 203.0.113.10:27960
+    #[arg(long, value_name = "ADDR")]
+    pub server: Option<SocketAddr>,
+    /// Keep only this match; `report` lists them
+    #[arg(long = "match", value_name = "N")]
+    pub only_match: Option<u32>,
+}
+
+impl Pick {
+    pub fn narrow(self, options: Options) -> Options {
+        Options { server: self.server, only_match: self.only_match.map(MatchId), ..options }
+    }
+}
+
+impl Inputs {
+    /// Reads everything, with progress and then any warnings on standard error.
+    pub fn open(&self, options: Options) -> Result<Arc<Study>, Error> {
+        let bar = progress_bar("Reading");
+        let shown = bar.clone();
+        let wake = move |status: &Status| {
+            if let Status::Loading(share) = status {
+                show_progress(&shown, *share);
+            }
+        };
+        let study =
+            Session::open(self.files.iter().map(Input::path).collect(), &self.pick.narrow(options), wake)
+                .wait();
+        bar.finish_and_clear();
+        study.inspect(|study| {
+            study.recording.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"))
+        })
+    }
+}
+
+const PROGRESS_STEPS: u64 = 1000;
+
+/// A bar on standard error, if that is a terminal. It clears itself when dropped.
+pub fn progress_bar(doing: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%, {eta} left");
+    ProgressBar::new(PROGRESS_STEPS)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_prefix(doing)
+        .with_finish(ProgressFinish::AndClear)
+}
+
+/// Quick work never shows its bar.
+pub fn show_progress(bar: &ProgressBar, share: f32) {
+    if bar.elapsed() > Duration::from_millis(250) {
+        bar.set_position((share * PROGRESS_STEPS as f32) as u64);
+    }
+}

@@ -1,0 +1,60 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::inputs::Inputs;
+use super::output;
+use crate::export::report;
+use crate::recording::Error;
+use crate::session::{Keep, Options, Study};
+
+/// Sum up the disputed shots, their causes and each link's health
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  lagscope report client.pcap
+  lagscope report client.pcap server.pcap --html match.html --anonymise
+  lagscope report client.jsonl server.jsonl --json --max-disputed 2")]
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Also write a web page, with a picture of each of the worst disputed shots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Call players by their numbers
+    #[arg(long, alias = "anonymize")]
+    anonymise: bool,
+    /// Exit with status 1 if more than this share of the judged shots is disputed
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    max_disputed: Option<f64>,
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    let number = text.trim().trim_end_matches('%').parse().ok();
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or_else(|| "give a number from 0 to 100, such as 2.5".into())
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Error> {
+    let keep = if args.html.is_some() { Keep::All } else { Keep::Summary };
+    let study = args.inputs.open(Options { keep, ..Options::default() })?;
+    let study = if args.anonymise { study.anonymised().into() } else { study };
+    output::print(&if args.json { report::json(&study) } else { report::text(&study) })?;
+    Ok(args.max_disputed.map_or(ExitCode::SUCCESS, |limit| check_limit(&study, limit)))
+}
+
+fn check_limit(study: &Study, limit: f64) -> ExitCode {
+    match study.findings.tally.disputed_percent() {
+        Some(disputed) if disputed > limit => {
+            eprintln!(
+                "lagscope: {disputed:.2}% of the judged shots are disputed, more than the {limit}% allowed"
+            );
+            return ExitCode::from(1);
+        }
+        Some(_) => {}
+        None => eprintln!("warning: No shot could be judged, so --max-disputed checked nothing."),
+    }
+    ExitCode::SUCCESS
+}

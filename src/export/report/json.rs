@@ -1,0 +1,75 @@
+use serde::Serialize;
+
+use crate::analysis::{Cause, Explanation, JudgedShot, Outcome, Summary, explain};
+use crate::netcode::CaptureTime;
+use crate::recording::{ClockFit, PlayerId};
+use crate::session::Study;
+
+/// The rest are in the `shots` table.
+const WORST_SHOTS: usize = 50;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    packets: u64,
+    datagrams: u64,
+    capture_drops: u64,
+    seconds: f64,
+    warnings: Vec<String>,
+    clocks: &'a [ClockFit],
+    #[serde(flatten)]
+    summary: Summary,
+    worst_shots: Vec<WorstShot<'a>>,
+}
+
+#[derive(Serialize)]
+struct WorstShot<'a> {
+    shot: u64,
+    unix_us: i64,
+    #[serde(rename = "match")]
+    match_number: u32,
+    shooter: PlayerId,
+    weapon: &'a str,
+    outcome: Outcome,
+    cause: Option<Cause>,
+    also: &'a [Cause],
+    certain: bool,
+    #[serde(flatten)]
+    explanation: Explanation,
+}
+
+impl<'a> WorstShot<'a> {
+    fn of(judged: &'a JudgedShot) -> Self {
+        let JudgedShot { number, shot, judgement, setting, .. } = judged;
+        Self {
+            shot: *number,
+            unix_us: shot.at.whole_micros(),
+            match_number: setting.id.0,
+            shooter: shot.shooter,
+            weapon: &shot.weapon,
+            outcome: judgement.outcome,
+            cause: judgement.cause,
+            also: &judgement.also,
+            certain: judgement.certain,
+            explanation: explain(judged),
+        }
+    }
+}
+
+/// The report as one JSON object, ending in a newline.
+pub fn json(study: &Study) -> String {
+    let recording = &study.recording;
+    let worst = study.findings.worst(CaptureTime::MIN..CaptureTime::MAX, WORST_SHOTS);
+    let report = Report {
+        version: 1,
+        packets: recording.packets,
+        datagrams: recording.datagrams,
+        capture_drops: recording.capture_drops,
+        seconds: (recording.end() - recording.start()).secs(),
+        warnings: recording.warnings.iter().map(ToString::to_string).collect(),
+        clocks: &recording.clocks,
+        summary: study.summary(None),
+        worst_shots: worst.into_iter().map(WorstShot::of).collect(),
+    };
+    serde_json::to_string_pretty(&report).expect("every key is text") + "\n"
+}
