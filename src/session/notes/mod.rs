@@ -1,1 +1,200 @@
-//! The user's annotations, and their file.
+//! Annotations: saved at each change, beside the capture, which is itself never touched.
+//!
+//! A save applies this window's changes to whatever is on disk by then, so two windows add up.
+
+mod file;
+mod note;
+mod store;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use file::Contents;
+pub use note::{Anchor, Figure, Note, Point, Surface};
+use serde::{Deserialize, Serialize};
+use store::Store;
+
+use crate::netcode::CaptureTime;
+use crate::recording::{Match, Notice, Shot};
+
+/// The time at which a note was made, which two windows do not have to agree on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct NoteId(u64);
+
+/// A set of notes, in the order that they were made.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Notes(BTreeMap<NoteId, Note>);
+
+impl Notes {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (NoteId, &Note)> {
+        self.0.iter().map(|(id, note)| (*id, note))
+    }
+
+    pub fn get(&self, id: NoteId) -> Option<&Note> {
+        self.0.get(&id)
+    }
+
+    pub fn on_shot<'a>(
+        &'a self,
+        shot: &'a Shot,
+        game: &'a Match,
+    ) -> impl Iterator<Item = (NoteId, &'a Note)> {
+        self.iter().filter(|(_, note)| note.on.means(shot, game))
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = (NoteId, Range<CaptureTime>, &str)> {
+        self.iter().filter_map(|(id, note)| match note.on {
+            Anchor::Range { from, to } => Some((id, from..to, note.text.as_str())),
+            _ => None,
+        })
+    }
+
+    /// The same notes with their words changed.
+    pub fn reworded(&self, reword: impl Fn(&str) -> String) -> Self {
+        Self(self.iter().map(|(id, note)| (id, Note { on: note.on, text: reword(&note.text) })).collect())
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Change {
+    id: NoteId,
+    before: Option<Note>,
+    after: Option<Note>,
+}
+
+impl Change {
+    fn reversed(self) -> Self {
+        Self { id: self.id, before: self.after, after: self.before }
+    }
+
+    /// If another window has changed the same note meanwhile, its version stays and this one goes beside it.
+    fn apply(&self, contents: &mut Contents) {
+        let found = contents.notes.get(&self.id);
+        if found != self.after.as_ref() {
+            if found == self.before.as_ref() {
+                contents.notes.remove(&self.id);
+            }
+            self.after.clone().map(|note| contents.add(self.id, note));
+        }
+    }
+}
+
+/// The notes of one capture, with their history. The default one is saved nowhere.
+#[derive(Debug, Default)]
+pub struct Notebook {
+    store: Option<Store>,
+    notes: Notes,
+    /// Changes that no disk has taken yet.
+    unsaved: Vec<Change>,
+    undo: Vec<Change>,
+    redo: Vec<Change>,
+    notice: Option<Notice>,
+}
+
+impl Notebook {
+    /// The notes of a capture, or those of all the recordings that have no file.
+    pub fn open(capture: Option<&Path>) -> Self {
+        let folders = directories::ProjectDirs::from("", "", "lagscope");
+        let own =
+            folders.map_or_else(|| std::env::temp_dir().join("lagscope"), |it| it.data_dir().to_owned());
+        Self::open_with_spare(capture, &own.join("notes"))
+    }
+
+    /// `spare_folder` takes the notes when they cannot be saved beside the capture.
+    pub fn open_with_spare(capture: Option<&Path>, spare_folder: &Path) -> Self {
+        let mut notebook = Self { store: Some(Store::new(capture, spare_folder)), ..Self::default() };
+        notebook.sync();
+        notebook
+    }
+
+    pub fn notes(&self) -> &Notes {
+        &self.notes
+    }
+
+    /// What the user should know about where the notes are.
+    pub fn notice(&self) -> Option<&Notice> {
+        self.notice.as_ref()
+    }
+
+    pub fn add(&mut self, note: Note) -> NoteId {
+        let now = jiff::Timestamp::now().as_nanosecond() as u64;
+        let after_last = self.notes.iter().next_back().map_or(0, |(last, _)| last.0.wrapping_add(1));
+        let id = NoteId(now.max(after_last));
+        self.set(id, Some(note));
+        id
+    }
+
+    /// Replaces or removes a note, as one step to undo.
+    pub fn set(&mut self, id: NoteId, note: Option<Note>) {
+        let change = Change { id, before: self.notes.get(id).cloned(), after: note };
+        if change.before != change.after {
+            self.redo.clear();
+            self.undo.push(change.clone());
+            self.commit(change);
+        }
+    }
+
+    /// Like [`Self::set`], but part of the last step if that was on the same note: a word is not undone by letters.
+    pub fn amend(&mut self, id: NoteId, note: Option<Note>) {
+        let earlier = self.undo.pop_if(|last| last.id == id && last.after.as_ref() == self.notes.get(id));
+        let steps = self.undo.len();
+        self.set(id, note.clone());
+        if let Some(earlier) = earlier {
+            self.undo.truncate(steps);
+            self.undo.extend((earlier.before != note).then_some(Change { after: note, ..earlier }));
+        }
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redo.is_empty()
+    }
+
+    pub fn undo(&mut self) {
+        if let Some(change) = self.undo.pop() {
+            self.redo.push(change.clone());
+            self.commit(change.reversed());
+        }
+    }
+
+    pub fn redo(&mut self) {
+        if let Some(change) = self.redo.pop() {
+            self.undo.push(change.clone());
+            self.commit(change);
+        }
+    }
+
+    fn commit(&mut self, change: Change) {
+        self.unsaved.push(change);
+        self.sync();
+    }
+
+    /// Saves what is unsaved, and takes in what other windows have saved.
+    pub fn sync(&mut self) {
+        let Some(store) = &self.store else {
+            let mut contents = Contents::default();
+            self.unsaved.iter().for_each(|change| change.apply(&mut contents));
+            return self.notes = Notes(contents.notes);
+        };
+        // With no folder for the lock, saving without it still beats not saving.
+        let _lock = (!self.unsaved.is_empty()).then(|| store.lock());
+        let mut loaded = store.load();
+        self.unsaved.iter().for_each(|change| change.apply(&mut loaded.all));
+        self.notice = match (!self.unsaved.is_empty()).then(|| store.save(&loaded)) {
+            None => loaded.notice(),
+            Some(Ok(notice)) => {
+                self.unsaved.clear();
+                notice
+            }
+            Some(Err(error)) => Some(Notice::new(
+                format_args!("Notes cannot be saved anywhere: {error}."),
+                "They stay in this window, and each change tries again.",
+            )),
+        };
+        self.notes = Notes(loaded.all.notes);
+    }
+}
