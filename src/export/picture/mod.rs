@@ -1,1 +1,8 @@
-//! Pictures, with no display.
+//! Pictures, drawn by the window's own code with no display and no GPU.
+
+mod canvas;
+mod gif;
+mod raster;
+mod svg;
+
+pub use canvas::{Canvas, Drawing, Format, render};

@@ -1,0 +1,104 @@
+//! What a view is asked to show.
+
+use std::sync::Arc;
+
+use crate::analysis::JudgedShot;
+use crate::netcode::{Body, CaptureTime, Drawn, Frame, ServerTime, Span};
+use crate::recording::{Match, PlayerId, Shot, Viewer};
+use crate::session::Study;
+
+/// A cursor this close to a shot is on it.
+const ON_THE_SHOT: Span = Span::from_millis(2);
+/// A cursor this close to a shot is still studying it.
+const AROUND_THE_SHOT: Span = Span::from_secs(2);
+
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub study: &'a Study,
+    pub game: &'a Match,
+    /// The client whose view is shown.
+    pub viewer: Option<PlayerId>,
+    pub at: CaptureTime,
+    /// The selected shot.
+    pub shot: Option<&'a JudgedShot>,
+    /// The selected player.
+    pub focus: Option<PlayerId>,
+}
+
+/// One player at the cursor. Either may be in a gap.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting {
+    pub truth: Option<Body>,
+    pub drawn: Option<Drawn>,
+}
+
+impl<'a> Scene<'a> {
+    /// The moment of a shot, as its shooter saw it. `None` if its match has been forgotten.
+    pub fn of_shot(study: &'a Study, judged: &'a JudgedShot) -> Option<Self> {
+        let (game, shot) = (study.match_of(judged)?, &judged.shot);
+        Some(Self {
+            study,
+            game,
+            viewer: Some(shot.shooter),
+            at: shot.at,
+            shot: Some(judged),
+            focus: shot.subject,
+        })
+    }
+
+    pub(crate) fn name(&self, player: PlayerId) -> Arc<str> {
+        self.game.name(player, self.at)
+    }
+
+    pub(super) fn client(&self) -> Option<&'a Viewer> {
+        self.game.viewers.get(&self.viewer?)
+    }
+
+    pub(super) fn frame(&self) -> Option<Frame> {
+        self.client()?.frame_at(self.at)
+    }
+
+    /// The selected shot, unless the cursor has left it well behind.
+    pub(super) fn nearby_shot(&self) -> Option<&'a Shot> {
+        self.shot.map(|judged| &*judged.shot).filter(|shot| (shot.at - self.at).abs() <= AROUND_THE_SHOT)
+    }
+
+    pub(super) fn is_on(&self, shot: &Shot) -> bool {
+        (shot.at - self.at).abs() <= ON_THE_SHOT
+    }
+
+    /// The server's moment at the cursor: the one that the viewer's screen showed, if there is one.
+    pub(super) fn true_time(&self, player: PlayerId) -> Option<ServerTime> {
+        let from_samples = || {
+            let last = self.game.players.get(&player)?.states.latest(self.at)?;
+            Some(last.time + (self.at - last.at))
+        };
+        self.frame().map(|frame| frame.render.shown()).or_else(from_samples)
+    }
+
+    /// Where a living player truly was.
+    pub(super) fn truth(&self, player: PlayerId) -> Option<Body> {
+        let (states, time) = (&self.game.players.get(&player)?.states, self.true_time(player)?);
+        let alive = states.split(|state| state.time <= time).0.next_back()?.alive;
+        self.game.true_body(player, time).filter(|_| alive)
+    }
+
+    pub(super) fn drawn(&self, player: PlayerId) -> Option<Drawn> {
+        let client = self.client().filter(|_| self.viewer != Some(player))?;
+        self.game.drawn(client, player, &[self.frame()?]).pop()?.filter(|drawn| drawn.alive)
+    }
+
+    pub(super) fn sighting(&self, player: PlayerId) -> Sighting {
+        Sighting { truth: self.truth(player), drawn: self.drawn(player) }
+    }
+
+    /// A length in the game's units, no finer than it is worth reading.
+    pub(super) fn length(&self, length: f32) -> String {
+        let decimals = match length.abs() {
+            ..1.0 => 2,
+            ..100.0 => 1,
+            _ => 0,
+        };
+        format!("{length:.decimals$} {}", self.game.unit)
+    }
+}

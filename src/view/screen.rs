@@ -1,0 +1,156 @@
+//! The shooter's screen: what was under the crosshair, and where the server had it.
+
+use egui::{Color32, Pos2, Rect, Sense, Stroke, Ui, Vec2, vec2};
+
+use super::projection::Lens;
+use super::shot_marks::{self, Stage};
+use super::solid::{self, Look};
+use super::{Projection, Scene, labels};
+use crate::netcode::{Body, Ray, Vec3};
+use crate::recording::Shot;
+use crate::session::notes::Surface;
+
+/// The eye steps back along the ray to this many times the target's size. What the ray meets does not
+/// change, and a point-blank target does not wrap around the view.
+const CLOSEST: f32 = 9.0;
+/// A body further from the first than this many times its size is pointed to, not shrunk to a dot.
+const FURTHEST: f32 = 10.0;
+
+pub fn show(ui: &mut Ui, scene: &Scene) -> Projection {
+    let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::hover());
+    let rect = response.rect;
+    let empty = |why: &str| {
+        labels::explain_emptiness(&painter, rect, why);
+        Projection::nothing(rect)
+    };
+    let Some(shot) = scene.shot.map(|judged| &*judged.shot) else {
+        return empty("Select a shot to see what was under the crosshair.");
+    };
+    let Some(ray) = shot.client.ray.or(shot.server.ray) else {
+        return empty("The recording does not show where this shot was aimed.");
+    };
+    let Some(target) = shot_marks::bodies(shot).next() else {
+        return empty("No player is known to have been near this shot's path.");
+    };
+    let inner = rect.with_max_y(rect.bottom() - labels::FOOTER);
+    let Some(lens) = frame(shot, &ray, &target, inner) else {
+        return empty("There is no room to show this shot.");
+    };
+
+    // The aim is known only at the shot, so the camera holds it while the players move.
+    let on_shot = scene.is_on(shot) || scene.nearby_shot().is_none();
+    let scene = &Scene { viewer: Some(shot.shooter), at: if on_shot { shot.at } else { scene.at }, ..*scene };
+    let mut stage = Stage::new(scene, &painter, inner, lens);
+    bystanders(&mut stage, shot, &ray);
+    if on_shot {
+        stage.shot_bodies(shot, true);
+        motion(&mut stage, shot);
+        server_aim(&mut stage, shot, &target);
+    } else if let Some(subject) = shot.subject {
+        stage.sighting(subject);
+    }
+    let colour = if on_shot { stage.palette.text } else { stage.palette.weak };
+    let aim = crosshair(&mut stage, lens.centre, colour);
+    if shot.client.ray.is_none() {
+        stage.labels.add_minor(aim, colour, "the server's aim");
+    }
+    stage.labels.paint();
+    let caption = match (on_shot, shot.subject) {
+        (true, Some(subject)) => {
+            format!("{} at {}", scene.name(subject), scene.length(ray.origin.distance(target.centre())))
+        }
+        (true, None) => String::new(),
+        (false, _) => format!("{}; aim held still", shot_marks::offset_text(scene, shot)),
+    };
+    labels::footer(&painter, rect, &caption, lens.scale, &scene.game.unit);
+    Projection::space(inner, Surface::Screen(shot.shooter), lens)
+}
+
+/// Looks along the ray, zoomed until the crosshair and the bodies fill the middle of the view.
+fn frame(shot: &Shot, ray: &Ray, target: &Body, rect: Rect) -> Option<Lens> {
+    let size = target.shape.half.length();
+    let along = (target.centre() - ray.origin).dot(ray.direction);
+    let right = ray.direction.cross(Vec3::Z).normalize_or(Vec3::X);
+    let lens = Lens {
+        target: ray.at(along),
+        centre: Pos2::ZERO,
+        right,
+        up: right.cross(ray.direction),
+        scale: 1.0,
+        distance: along.max(CLOSEST * size),
+    };
+    let near =
+        shot_marks::bodies(shot).filter(|body| body.centre().distance(target.centre()) <= FURTHEST * size);
+    let seen = near.filter_map(|body| solid::bounds(&lens, &body)).fold(Rect::ZERO, Rect::union);
+    let scale = (rect.size() * vec2(0.68, 0.56) / seen.size()).min_elem();
+    let centre = rect.center() - seen.center().to_vec2() * scale;
+    (scale.is_normal() && scale > 0.0 && centre.is_finite()).then_some(Lens { centre, scale, ..lens })
+}
+
+fn crosshair(stage: &mut Stage, at: Pos2, colour: Color32) -> Rect {
+    for (width, colour) in [(4.0, stage.palette.panel.gamma_multiply(0.7)), (2.0, colour)] {
+        for arm in [Vec2::UP, Vec2::DOWN, Vec2::LEFT, Vec2::RIGHT] {
+            stage.painter.line_segment([at + arm * 6.0, at + arm * 16.0], Stroke::new(width, colour));
+        }
+        stage.painter.circle_filled(at, width * 0.75, colour);
+    }
+    let bounds = Rect::from_center_size(at, Vec2::splat(32.0));
+    stage.labels.reserve(bounds);
+    bounds
+}
+
+/// Where the server's own ray passed the target, if that was elsewhere.
+fn server_aim(stage: &mut Stage, shot: &Shot, target: &Body) -> Option<()> {
+    let ray = shot.server.ray.filter(|_| shot_marks::rays_differ(shot))?;
+    let body = shot.server.body.unwrap_or(*target);
+    let at = stage.lens.to_screen(ray.at(ray.passing(&body).0 as f32))?;
+    let colour = stage.palette.rewound;
+    stage.painter.circle_stroke(at, 5.0, Stroke::new(1.5, colour));
+    stage.painter.circle_filled(at, 1.5, colour);
+    let bounds = Rect::from_center_size(at, Vec2::splat(13.0));
+    stage.labels.reserve(bounds);
+    if stage.rect.contains(at) {
+        stage.labels.add(bounds, colour, "Server's aim", "");
+    }
+    Some(())
+}
+
+/// Which way the target was crossing the screen, and how fast.
+fn motion(stage: &mut Stage, shot: &Shot) -> Option<()> {
+    let (velocity, body) = (shot.velocity?, shot_marks::bodies(shot).next()?);
+    let across = vec2(velocity.dot(stage.lens.right), -velocity.dot(stage.lens.up));
+    if across.length() < body.shape.half.x {
+        return None;
+    }
+    let (middle, half) = (stage.rect.left_top() + vec2(16.0, 16.0), across.normalized() * 10.0);
+    solid::arrow(stage.painter, [middle - half, middle + half], Stroke::new(1.2, stage.palette.weak));
+    let text = format!("moving across at {}/s", stage.scene.length(across.length()));
+    let font = super::fonts::regular(super::fonts::SMALL);
+    let line = labels::one_line(stage.painter, &text, font, stage.palette.weak, stage.rect.width() - 36.0);
+    let place = Rect::from_min_size(middle + vec2(16.0, -line.size().y / 2.0), line.size());
+    stage.labels.reserve(place.union(Rect::from_center_size(middle, Vec2::splat(24.0))));
+    stage.painter.galley(place.min, line, stage.palette.weak);
+    Some(())
+}
+
+/// The other players in front of the shooter, who may have been in the way.
+fn bystanders(stage: &mut Stage, shot: &Shot, ray: &Ray) {
+    let (scene, lens) = (stage.scene, stage.lens);
+    let around = stage.rect.expand2(stage.rect.size());
+    for &player in
+        scene.game.players.keys().filter(|id| ![Some(shot.shooter), shot.subject].contains(&Some(**id)))
+    {
+        let in_view = |body: &Body| {
+            (body.centre() - ray.origin).dot(ray.direction) > 0.0
+                && lens.to_screen(body.centre()).is_some_and(|at| around.contains(at))
+        };
+        let Some(drawn) = scene.truth(player).filter(in_view).and_then(|_| scene.drawn(player)) else {
+            continue;
+        };
+        let hit = [shot.client, shot.server].iter().any(|side| side.verdict.target() == Some(player));
+        let colour = if hit { stage.palette.other_target } else { stage.palette.weak };
+        if let Some(bounds) = solid::paint_body(stage.painter, &lens, &drawn.body, colour, Look::Faint) {
+            stage.labels.add_minor(bounds, colour, &scene.name(player));
+        }
+    }
+}

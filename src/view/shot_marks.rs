@@ -1,0 +1,169 @@
+//! The target of a shot, as drawn and as judged: what the shooter's screen and the world both show.
+
+use egui::{Color32, Painter, Rect, Stroke, Vec2};
+
+use super::Scene;
+use super::labels::Labels;
+use super::projection::Lens;
+use super::solid::{self, Look};
+use super::theme::Palette;
+use crate::netcode::{Body, Mode};
+use crate::recording::{PlayerId, RewindRule, Shot, Side, Verdict};
+
+/// Bodies closer than this share of their width are in the same place, to the eye.
+const SAME_PLACE: f32 = 0.15;
+
+/// One view in the course of being drawn.
+pub(super) struct Stage<'a> {
+    pub scene: &'a Scene<'a>,
+    pub painter: &'a Painter,
+    pub palette: &'static Palette,
+    pub lens: Lens,
+    /// Without the footer.
+    pub rect: Rect,
+    pub labels: Labels,
+}
+
+/// The subject's true body, where the server judged no shape of its own that would tell more.
+pub(super) fn true_body(shot: &Shot) -> Option<Body> {
+    let shape = shot.client.body.filter(|_| shot.server.body.is_none())?.shape;
+    Some(Body { position: shot.true_position?, shape })
+}
+
+/// Every body that a shot's picture shows, the drawn one first.
+pub(super) fn bodies(shot: &Shot) -> impl Iterator<Item = Body> {
+    [shot.client.body, shot.server.body, true_body(shot)].into_iter().flatten()
+}
+
+/// Whether the server traced a ray that can be told from the shooter's.
+pub(super) fn rays_differ(shot: &Shot) -> bool {
+    let (Some(client), Some(server), Some(body)) = (shot.client.ray, shot.server.ray, bodies(shot).next())
+    else {
+        return false;
+    };
+    let [here, there] = [client, server].map(|ray| ray.at(ray.passing(&body).0 as f32));
+    here.distance(there) > SAME_PLACE / 3.0 * body.shape.half.x
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(scene: &'a Scene<'a>, painter: &'a Painter, rect: Rect, lens: Lens) -> Self {
+        Self {
+            scene,
+            painter,
+            palette: Palette::of(painter.ctx()),
+            lens,
+            rect,
+            labels: Labels::new(painter, rect),
+        }
+    }
+
+    pub fn body(&mut self, body: &Body, colour: Color32, look: Look) -> Option<Rect> {
+        let bounds = solid::paint_body(self.painter, &self.lens, body, colour, look)?;
+        self.labels.avoid(bounds);
+        Some(bounds)
+    }
+
+    /// A body with its label. If it is out of view, an arrow at the edge points the way.
+    fn named_body(&mut self, body: &Body, colour: Color32, look: Look, title: &str, detail: &str) {
+        let bounds = self.body(body, colour, look);
+        if let Some(bounds) = bounds.filter(|bounds| bounds.intersects(self.rect.shrink(4.0))) {
+            return self.labels.add(bounds, colour, title, detail);
+        }
+        let offset = body.centre() - self.lens.target;
+        let way = Vec2::new(offset.dot(self.lens.right), -offset.dot(self.lens.up)).normalized();
+        let outward = [self.rect.center(), self.rect.center() + way * self.rect.size().length()];
+        let Some([_, edge]) = solid::clip(outward, self.rect.shrink(4.0)) else { return };
+        solid::arrow(self.painter, [edge - way * 24.0, edge], Stroke::new(2.0, colour));
+        let detail = format!("out of view, {} away", self.scene.length(offset.length()));
+        self.labels.add(Rect::from_two_pos(edge - way * 24.0, edge), colour, title, &detail);
+    }
+
+    /// The target at the moment of the shot, with each side's verdict if `verdicts` is set.
+    pub fn shot_bodies(&mut self, shot: &Shot, verdicts: bool) {
+        let (scene, palette) = (self.scene, self.palette);
+        let verdict = |side: &Side| if verdicts { verdict_text(scene, shot, side) } else { String::new() };
+        if let Some(body) = &shot.server.body {
+            let rewinds = shot.rewind.map(|rewind| rewind.rule).or(scene.game.rewind);
+            let title = match rewinds {
+                Some(RewindRule::Within(_)) => "Rewound by the server",
+                _ => "On the server",
+            };
+            self.named_body(body, palette.rewound, Look::Dashed, title, &verdict(&shot.server));
+        }
+        if let Some(body) = &shot.client.body {
+            let mode = shot.guess.map(|guess| guess.mode);
+            let colour = mode.map_or(palette.interpolated, |mode| palette.mode(mode));
+            self.named_body(body, colour, Look::Solid, &drawn_title(mode), &verdict(&shot.client));
+        }
+        if let (Some(body), Some(drawn)) = (true_body(shot), shot.client.body) {
+            let apart = format!("{} from where drawn", scene.length(body.position.distance(drawn.position)));
+            self.named_body(
+                &body,
+                palette.truth,
+                Look::Ghost,
+                "True position",
+                if verdicts { &apart } else { "" },
+            );
+        }
+    }
+
+    /// A player at the cursor: as drawn, and where they truly were.
+    pub fn sighting(&mut self, player: PlayerId) -> Option<Rect> {
+        let (sighting, palette) = (self.scene.sighting(player), self.palette);
+        let truth = sighting.truth.and_then(|body| self.body(&body, palette.truth, Look::Ghost));
+        let Some(drawn) = sighting.drawn else {
+            self.labels.add(truth?, palette.truth, &self.scene.name(player), "true position");
+            return truth;
+        };
+        let colour = palette.mode(drawn.mode);
+        let bounds = self.body(&drawn.body, colour, Look::Solid)?;
+        if bounds.intersects(self.rect) {
+            let mode: &str = drawn.mode.into();
+            self.labels.add(bounds, colour, &self.scene.name(player), &format!("as drawn, {mode}"));
+        }
+        if let (Some(bounds), Some(body)) = (truth, sighting.truth) {
+            let apart = body.position.distance(drawn.body.position);
+            if apart > SAME_PLACE * 2.0 * body.shape.half.x {
+                self.labels.add_minor(
+                    bounds,
+                    palette.truth,
+                    &format!("true, {} away", self.scene.length(apart)),
+                );
+            }
+        }
+        Some(bounds)
+    }
+}
+
+fn drawn_title(mode: Option<Mode>) -> String {
+    match mode {
+        Some(mode) => format!("Drawn on screen ({})", <&str>::from(mode)),
+        None => "Drawn on screen".into(),
+    }
+}
+
+/// One side's verdict and margin. The two are kept apart where something else than geometry decided.
+fn verdict_text(scene: &Scene, shot: &Shot, side: &Side) -> String {
+    let verdict = match side.verdict {
+        Verdict::Hit(Some(other)) if Some(other) != shot.subject => {
+            format!("hit {} instead", scene.name(other))
+        }
+        Verdict::Hit(_) => "hit".into(),
+        Verdict::Miss => "no hit".into(),
+        Verdict::Unknown => "verdict unknown".into(),
+    };
+    let Some(margin) = side.margin() else { return verdict };
+    let length = scene.length(margin.abs());
+    match (verdict.as_str(), margin >= 0.0) {
+        ("hit", true) => format!("hit by {length}"),
+        ("no hit", false) => format!("missed by {length}"),
+        (_, true) => format!("{verdict}; aim {length} inside"),
+        (_, false) => format!("{verdict}; aim {length} outside"),
+    }
+}
+
+/// Where the cursor is against a shot, in words.
+pub(super) fn offset_text(scene: &Scene, shot: &Shot) -> String {
+    let millis = (scene.at - shot.at).millis();
+    format!("{:.0} ms {} the shot", millis.abs(), if millis < 0.0 { "before" } else { "after" })
+}

@@ -1,0 +1,153 @@
+//! The world from above or from the side: players, their trails, and the selected shot.
+
+mod camera;
+mod ground;
+mod trails;
+
+pub use camera::{Camera, Plane, controls};
+use egui::{Pos2, Rect, Sense, Stroke, Ui, Vec2};
+
+use super::shot_marks::{self, Stage};
+use super::solid::{self, Look};
+use super::{Projection, Scene, labels};
+use crate::netcode::Ray;
+use crate::recording::{PlayerId, Shot};
+use crate::session::notes::Surface;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shown {
+    pub projection: Projection,
+    pub hovered: Option<PlayerId>,
+    pub clicked: Option<PlayerId>,
+}
+
+/// Draws the world, and lets the pointer steer `camera`.
+pub fn show(ui: &mut Ui, scene: &Scene, camera: &mut Camera) -> Shown {
+    let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::click_and_drag());
+    let rect = response.rect;
+    let inner = rect.with_max_y(rect.bottom() - labels::FOOTER);
+    let walked = ground::Walked::of(ui.ctx(), scene.game);
+    let framed = walked.and_then(|walked| {
+        let before = camera.lens(scene, walked.bounds, inner)?;
+        camera.steer(ui, &response, &before);
+        Some((camera.lens(scene, walked.bounds, inner)?, walked))
+    });
+    let Some((lens, walked)) = framed else {
+        labels::explain_emptiness(&painter, rect, "No positions have been recorded for this match.");
+        return Shown { projection: Projection::nothing(rect), hovered: None, clicked: None };
+    };
+    ground::paint_grid(&painter, inner, &lens);
+    walked.paint(&painter, inner, &lens);
+
+    let mut stage = Stage::new(scene, &painter, inner, lens);
+    let mut players = bystanders(&mut stage);
+    let shot = scene.nearby_shot();
+    let fired = shot.filter(|shot| scene.is_on(shot));
+    if let Some(subject) = subject(scene) {
+        trails::true_trail(&mut stage, subject, true);
+        trails::drawn_trail(&mut stage, subject);
+        if camera.ghosts {
+            trails::ghosts(&mut stage, subject);
+        }
+        if fired.is_none_or(|shot| shot.subject != Some(subject)) {
+            players.extend(stage.sighting(subject).map(|bounds| (subject, bounds)));
+        }
+    }
+    if let Some(shot) = fired {
+        stage.shot_bodies(shot, false);
+    }
+    shot.and_then(|shot| rays(&mut stage, shot, fired.is_some()));
+    stage.labels.paint();
+    labels::footer(&painter, rect, &caption(scene, camera.plane), lens.scale, &scene.game.unit);
+
+    let hovered = response.hover_pos().and_then(|pointer| {
+        let distances = players.iter().map(|(player, bounds)| (*player, bounds.distance_to_pos(pointer)));
+        distances.filter(|(_, distance)| *distance < 6.0).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(id, _)| id)
+    });
+    let surface = match camera.plane {
+        Plane::Top => Surface::Top,
+        Plane::Side => Surface::Side,
+    };
+    let clicked = hovered.filter(|_| response.clicked());
+    Shown { projection: Projection::space(inner, surface, lens), hovered, clicked }
+}
+
+/// The player whom the view is about.
+fn subject(scene: &Scene) -> Option<PlayerId> {
+    scene.nearby_shot().and_then(|shot| shot.subject).or(scene.focus)
+}
+
+fn caption(scene: &Scene, plane: Plane) -> String {
+    let apart = |shot: &Shot| {
+        let mut bodies = shot_marks::bodies(shot);
+        Some(format!(
+            "The two are {} apart",
+            scene.length(bodies.next()?.position.distance(bodies.next()?.position))
+        ))
+    };
+    match scene.nearby_shot() {
+        Some(shot) if scene.is_on(shot) => apart(shot).unwrap_or_default(),
+        Some(shot) => shot_marks::offset_text(scene, shot),
+        None if plane == Plane::Top => "Shaded where players have walked".into(),
+        None => "Shaded where players have been".into(),
+    }
+}
+
+/// Everyone but the subject, quietly. Returns where each is on screen.
+fn bystanders(stage: &mut Stage) -> Vec<(PlayerId, Rect)> {
+    let (scene, palette) = (stage.scene, stage.palette);
+    let (subject, around) = (subject(scene), stage.rect.expand(60.0));
+    // At the shot, the ray's own label names the shooter, who by then had moved on from this moment.
+    let shooter = scene.nearby_shot().filter(|shot| scene.is_on(shot)).map(|shot| shot.shooter);
+    let paint = |&player: &PlayerId| {
+        let truth = scene.truth(player).filter(|_| ![subject, shooter].contains(&Some(player)))?;
+        stage.lens.to_screen(truth.centre()).filter(|at| around.contains(*at))?;
+        trails::true_trail(stage, player, false);
+        let colour = if scene.focus == Some(player) { palette.text } else { palette.weak };
+        let bounds = stage.body(&truth, colour, Look::Faint)?;
+        if let Some(drawn) = scene.drawn(player).filter(|_| shooter.is_none()) {
+            solid::paint_body(stage.painter, &stage.lens, &drawn.body, palette.mode(drawn.mode), Look::Faint);
+        }
+        stage.labels.add_minor(bounds, colour, &scene.name(player));
+        Some((player, bounds))
+    };
+    scene.game.players.keys().filter_map(paint).collect()
+}
+
+fn rays(stage: &mut Stage, shot: &Shot, fired: bool) -> Option<()> {
+    let (scene, lens, rect) = (stage.scene, stage.lens, stage.rect);
+    let visible = |ray: &Ray, blocked_at: Option<f32>| {
+        let past_the_view = ray.origin.distance(lens.target) + rect.size().length() / lens.scale * 4.0;
+        let end = ray.at(blocked_at.unwrap_or(ray.length).min(past_the_view));
+        solid::clip([lens.to_screen(ray.origin)?, lens.to_screen(end)?], rect)
+    };
+    let side = if shot.client.ray.is_some() { &shot.client } else { &shot.server };
+    let (ray, colour) = (side.ray?, stage.palette.outcome(scene.shot?.judgement.outcome));
+    let line = visible(&ray, side.blocked_at)?;
+    if !fired {
+        solid::dashes(stage.painter, line, Stroke::new(1.0, colour.gamma_multiply(0.6)));
+        return Some(());
+    }
+    let server = shot.server.ray.filter(|_| shot_marks::rays_differ(shot));
+    if let Some(line) = server.and_then(|ray| visible(&ray, shot.server.blocked_at)) {
+        solid::dashes(stage.painter, line, Stroke::new(1.5, stage.palette.rewound));
+        stage.labels.avoid_line(line);
+        stage.labels.add_minor(spot(line[0].lerp(line[1], 0.85)), stage.palette.rewound, "server's aim");
+    }
+    solid::arrow(stage.painter, line, Stroke::new(1.5, colour));
+    stage.labels.avoid_line(line);
+    let in_view = lens.to_screen(ray.origin).is_some_and(|muzzle| rect.contains(muzzle));
+    let detail = match shot_marks::bodies(shot).next() {
+        Some(body) if !in_view => format!("from {} away", scene.length(ray.origin.distance(body.centre()))),
+        _ => String::new(),
+    };
+    if in_view {
+        stage.painter.circle_filled(line[0], 4.0, colour);
+    }
+    stage.labels.add(spot(line[0]), colour, &format!("Shot by {}", scene.name(shot.shooter)), &detail);
+    Some(())
+}
+
+fn spot(at: Pos2) -> Rect {
+    Rect::from_center_size(at, Vec2::splat(10.0))
+}

@@ -1,0 +1,79 @@
+//! Where a player came from, by each track.
+
+use egui::{Rect, Stroke, Vec2};
+
+use crate::netcode::{Body, Span, State, Vec3};
+use crate::recording::PlayerId;
+use crate::view::shot_marks::Stage;
+use crate::view::solid::Look;
+
+const SUBJECT_TRAIL: Span = Span::from_millis(700);
+const BYSTANDER_TRAIL: Span = Span::from_millis(400);
+
+/// The true path up to the cursor. The subject's is stronger, and has a dot at each sample.
+pub(super) fn true_trail(stage: &mut Stage, player: PlayerId, is_subject: bool) -> Option<()> {
+    let (scene, lens) = (stage.scene, stage.lens);
+    let (states, now) = (&scene.game.players.get(&player)?.states, scene.true_time(player)?);
+    let (length, stroke) = match is_subject {
+        true => (SUBJECT_TRAIL, Stroke::new(1.0, stage.palette.truth.gamma_multiply(0.75))),
+        false => (BYSTANDER_TRAIL, Stroke::new(1.0, stage.palette.weak.gamma_multiply(0.4))),
+    };
+    let past = states.split(|state| state.time <= now).0.rev();
+    let past: Vec<_> = past.take_while(|state| now - state.time <= length && state.alive).collect();
+    let joined = |later: &&State, earlier: &&State| {
+        later.life == earlier.life && later.time - earlier.time <= scene.game.longest_step
+    };
+    let mut head = scene.truth(player).map(|body| body.centre());
+    for stretch in past.chunk_by(joined) {
+        let points = head.take().into_iter().chain(stretch.iter().map(|state| state.body().centre()));
+        let points: Vec<_> = points.filter_map(|point| lens.to_screen(point)).collect();
+        for &point in points.iter().skip(1).filter(|point| is_subject && stage.rect.contains(**point)) {
+            stage.painter.circle_filled(point, 1.6, stroke.color);
+            stage.labels.avoid(Rect::from_center_size(point, Vec2::splat(6.0)));
+        }
+        // Segment by segment, since a player who turns on the spot would give a joined line spikes.
+        points.windows(2).for_each(|pair| _ = stage.painter.line_segment([pair[0], pair[1]], stroke));
+    }
+    Some(())
+}
+
+/// A dot for each frame, in the colour of its mode, so that a freeze and its jump show as a gap.
+pub(super) fn drawn_trail(stage: &mut Stage, player: PlayerId) -> Option<()> {
+    let scene = stage.scene;
+    let client = scene.client().filter(|_| scene.viewer != Some(player))?;
+    let frames = client.frames_in(scene.at - SUBJECT_TRAIL..scene.at, None);
+    let mut last = None;
+    for drawn in scene.game.drawn(client, player, &frames).into_iter().flatten().filter(|drawn| drawn.alive) {
+        let at = stage.lens.to_screen(drawn.body.centre())?;
+        if last.is_none_or(|(mode, last)| mode != drawn.mode || at.distance(last) > 1.5) {
+            stage.painter.circle_filled(at, 2.2, stage.palette.mode(drawn.mode));
+            last = Some((drawn.mode, at));
+        }
+    }
+    Some(())
+}
+
+/// Where the two textbook rules would have the player, with their trails.
+pub(super) fn ghosts(stage: &mut Stage, player: PlayerId) -> Option<()> {
+    let (scene, lens, palette) = (stage.scene, stage.lens, stage.palette);
+    let client = scene.client().filter(|_| scene.viewer != Some(player))?;
+    let mut frames = client.frames_in(scene.at - BYSTANDER_TRAIL..scene.at, Some(Span::from_millis(16)));
+    frames.push(scene.frame()?);
+    let tracks = scene.game.tracks(client, player, &frames);
+    let shape = scene.game.players.get(&player)?.states.latest(scene.at)?.shape;
+    let interpolated: Vec<_> = tracks.iter().map(|point| point.interpolated).collect();
+    let extrapolated: Vec<_> = tracks.iter().map(|point| point.extrapolated).collect();
+    for (name, colour, track) in [
+        ("if interpolated", palette.interpolated, interpolated),
+        ("if extrapolated", palette.extrapolated, extrapolated),
+    ] {
+        for at in track.iter().flatten().filter_map(|point| lens.to_screen(*point + Vec3::Z * shape.lift)) {
+            stage.painter.circle_filled(at, 1.0, colour.gamma_multiply(0.7));
+        }
+        let body = track.last()?.map(|position| Body { position, shape });
+        if let Some(bounds) = body.and_then(|body| stage.body(&body, colour, Look::Ghost)) {
+            stage.labels.add_minor(bounds, colour, name);
+        }
+    }
+    Some(())
+}
