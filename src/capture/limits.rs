@@ -18,3 +18,9 @@ pub const MAX_WATCHED_FLOWS: usize = 32_768;
 pub const MAX_HELD_DATAGRAMS: usize = 262_144;
 /// The payload bytes of those.
 pub const MAX_HELD_BYTES: usize = 32 << 20;
+/// Files opened together, rotated ones included.
+pub const MAX_FILES: usize = 1024;
+/// Directed flows in a capture that is merged with another.
+pub const MAX_MERGED_FLOWS: usize = 1_000_000;
+/// A pipe that is merged with other captures is read twice, so it is held in memory.
+pub const MAX_MERGED_PIPE_BYTES: u64 = 1 << 30;

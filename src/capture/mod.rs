@@ -9,6 +9,7 @@ mod fragments;
 mod frame;
 mod input;
 pub mod limits;
+mod merge;
 mod reading;
 mod repeats;
 mod slicer;
@@ -18,19 +19,40 @@ mod worker;
 pub use container::is_capture;
 pub use datagram::{Batch, Datagram, FarEnd, Feed, Sighting};
 pub use input::{Input, Reader};
+pub(crate) use merge::Clock;
 
 use crate::recording::{Error, Progress};
+use merge::Weave;
 use reading::Reading;
 use worker::Worker;
 
 /// Starts reading captures of one match, on a thread of their own.
+///
+/// Rotated files are joined and captures from several places merged. If they turn out to be of different
+/// matches, the first batch is an error.
 pub fn open(inputs: &[Input]) -> Result<Box<dyn Feed>, Error> {
+    if inputs.len() > limits::MAX_FILES {
+        return Err(Error::new(format_args!("at most {} files can be opened together", limits::MAX_FILES)));
+    }
     for input in inputs {
         if !is_capture(&input.head()?) {
             return Err(Error::new("it is not a pcap or pcapng capture").of(input.name()));
         }
     }
-    let progress = if inputs.iter().any(Input::is_stream) { Progress::Live } else { Progress::Reading(0.0) };
-    let mut reading = Reading::new(inputs);
-    Ok(Box::new(Worker::spawn(progress, move || reading.next_batch())?))
+    let worker = match inputs {
+        [] => return Err(Error::new("no capture was given")),
+        [only] => {
+            let mut reading = Reading::new(inputs);
+            let progress = if only.is_stream() { Progress::Live } else { Progress::Reading(0.0) };
+            Worker::spawn(progress, move || reading.next_batch())?
+        }
+        _ => {
+            let (inputs, mut weave) = (inputs.to_vec(), None);
+            Worker::spawn(Progress::Reading(0.0), move || match &mut weave {
+                Some(weave) => Weave::next_batch(weave),
+                None => weave.insert(merge::prepare(&inputs)?).next_batch(),
+            })?
+        }
+    };
+    Ok(Box::new(worker))
 }

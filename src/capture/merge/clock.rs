@@ -1,0 +1,157 @@
+//! How two captures' clocks lie, and which capture is at which end.
+//!
+//! A packet's second stamp leads its first by the clocks' difference, plus its delay in one direction
+//! and minus its delay in the other. The fastest packets each way hardly queue, so the difference lies
+//! midway between them, give or take how unequal the two directions are.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::line::{Lead, Line, median};
+use super::shared::SharedFlow;
+use super::survey::Route;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::ClockFit;
+
+/// The overlap is cut into this many stretches, and each gives its fastest packets.
+const STRETCHES: i64 = 32;
+const SHORTEST_STRETCH: Span = Span::from_secs(1);
+
+/// Another clock against the first one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Clock {
+    /// From this clock to the first.
+    line: Line,
+    pub(super) shared: u64,
+    residual: Span,
+    /// `None` if packets went only one way, which leaves the delay unknown.
+    pub(super) bound: Option<Span>,
+}
+
+/// What two captures have in common.
+pub(super) struct Overlap {
+    pub clock: Clock,
+    pub flows: Vec<PlacedFlow>,
+}
+
+pub(super) struct PlacedFlow {
+    pub routes: [Route; 2],
+    /// How much nearer the flow's source the first capture is than the second, as a round trip.
+    pub nearer: Span,
+}
+
+/// The leads of the packets that left the first clock's end, and of those that came to it.
+type Exchange<'a> = [&'a [Lead]; 2];
+
+impl Clock {
+    pub(super) const FIRST: Self =
+        Self { line: Line::LEVEL, shared: 0, residual: Span::ZERO, bound: Some(Span::ZERO) };
+
+    /// From the stamps, on the first clock and on the other, of messages sent to the other and back.
+    pub(crate) fn between(
+        forward: &[(CaptureTime, CaptureTime)],
+        backward: &[(CaptureTime, CaptureTime)],
+    ) -> Option<Self> {
+        let [out, back] = [forward, backward].map(|stamps| {
+            let mut leads: Vec<Lead> =
+                stamps.iter().map(|&(at, other)| Lead { at, by: other - at }).collect();
+            leads.sort_unstable_by_key(|lead| lead.at);
+            leads
+        });
+        let busier = if out.len() >= back.len() { &out } else { &back };
+        (!busier.is_empty()).then(|| Self::fit(&[[&out, &back]], &Line::through(busier)))
+    }
+
+    fn fit(exchanges: &[Exchange], rough: &Line) -> Self {
+        let (mut points, mut trips) = (Vec::new(), Vec::new());
+        for exchange in exchanges {
+            let [out, returning] = fastest(exchange, rough);
+            for (out, back) in out.iter().filter_map(|(stretch, out)| Some((out, returning.get(stretch)?))) {
+                points
+                    .push(Lead { at: out.at + (back.at - out.at) / 2, by: out.by + (back.by - out.by) / 2 });
+                trips.push(rough.residual(out) - rough.residual(back));
+            }
+        }
+        let bound = (!trips.is_empty()).then(|| median(trips).abs() / 2);
+        if let (None, Some(busiest)) = (bound, exchanges.first()) {
+            points.extend(fastest(busiest, rough).into_iter().flat_map(BTreeMap::into_values));
+        }
+        points.sort_unstable_by_key(|point| point.at);
+        let line = Line::through(&points);
+        Self {
+            line: line.inverse(),
+            shared: exchanges.iter().flatten().map(|leads| leads.len() as u64).sum(),
+            residual: median(points.iter().map(|point| line.residual(point).abs())),
+            bound,
+        }
+    }
+
+    pub(crate) fn on_first(&self, at: CaptureTime) -> CaptureTime {
+        self.line.convert(at)
+    }
+
+    /// For a file that starts at `start` on its own clock.
+    pub(crate) fn summary(&self, start: CaptureTime) -> ClockFit {
+        ClockFit {
+            offset_s: (start - self.on_first(start)).secs(),
+            drift_ppm: self.line.inverse().drift * 1e6,
+            shared: self.shared,
+            residual_ms: self.residual.millis(),
+            bound_ms: self.bound.map_or(f64::INFINITY, Span::millis),
+        }
+    }
+
+    /// The first clock against the other.
+    pub(super) fn inverse(self) -> Self {
+        Self { line: self.line.inverse(), ..self }
+    }
+
+    /// This clock against the one that `between` was fitted against.
+    pub(super) fn through(self, between: Self) -> Self {
+        let bound = self.bound.zip(between.bound).map(|(step, before)| step + before);
+        Self { line: self.line.then(&between.line), bound, ..self }
+    }
+}
+
+impl Overlap {
+    pub fn of(flows: &[SharedFlow], rough: &Line) -> Self {
+        let places: FxHashMap<[Route; 2], &SharedFlow> =
+            flows.iter().map(|flow| (flow.routes, flow)).collect();
+        let typical = |flow: &SharedFlow| median(flow.leads.iter().map(|lead| rough.residual(lead)));
+        let (mut placed, mut exchanges) = (Vec::new(), Vec::<Exchange>::new());
+        for flow in flows {
+            let back = places.get(&flow.routes.map(|(from, to)| (to, from)));
+            let nearer =
+                back.map_or_else(|| one_way_nearness(flow, rough), |back| typical(flow) - typical(back));
+            placed.push(PlacedFlow { routes: flow.routes, nearer });
+            if back.is_none_or(|back| flow.routes < back.routes) {
+                let back = back.map_or(&[][..], |back| &back.leads);
+                exchanges.push(if nearer < Span::ZERO { [back, &flow.leads] } else { [&flow.leads, back] });
+            }
+        }
+        Self { clock: Clock::fit(&exchanges, rough), flows: placed }
+    }
+}
+
+/// Each way, the fastest packet of each stretch.
+fn fastest([out, back]: &Exchange, rough: &Line) -> [BTreeMap<i64, Lead>; 2] {
+    let length = |leads: &[Lead]| leads.first().zip(leads.last()).map(|(first, last)| last.at - first.at);
+    let stretch = (length(out).max(length(back)).unwrap_or_default() / STRETCHES).max(SHORTEST_STRETCH);
+    let index = |lead: &Lead| lead.at.0.div_euclid(stretch.0);
+    [(out, 1), (back, -1)].map(|(leads, sign)| {
+        let stretches = leads.chunk_by(|a, b| index(a) == index(b));
+        let best = stretches.filter_map(|leads| leads.iter().min_by_key(|lead| rough.residual(lead) * sign));
+        best.map(|lead| (index(lead), *lead)).collect()
+    })
+}
+
+/// With no way back to compare, the sender is the end that holds more, or that the slow tail points from.
+fn one_way_nearness(flow: &SharedFlow, rough: &Line) -> Span {
+    let mut delays: Vec<Span> = flow.leads.iter().map(|lead| rough.residual(lead)).collect();
+    delays.sort_unstable();
+    let [low, middle, high] = [1, 10, 19].map(|twentieth| delays[delays.len() * twentieth / 20]);
+    let loses_clearly = flow.surplus.unsigned_abs() > 4 + delays.len() / 50;
+    let is_from_first = if loses_clearly { flow.surplus > 0 } else { high - middle >= middle - low };
+    if is_from_first { high - low } else { low - high }
+}

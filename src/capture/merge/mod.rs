@@ -1,0 +1,100 @@
+//! Several files as one supply of datagrams: parts of one capture joined, and captures of one match merged.
+//!
+//! Each capture is read twice. The first reading keeps only times and fingerprints, from which come the
+//! flows in common, the clocks and a plan for each datagram. The second gives the datagrams out.
+
+mod addresses;
+mod alignment;
+mod clock;
+mod line;
+mod plan;
+mod rotation;
+mod shared;
+mod survey;
+mod weave;
+
+use std::io::Read;
+
+use rayon::prelude::*;
+
+use super::Input;
+use super::limits::MAX_MERGED_PIPE_BYTES;
+use crate::recording::{Error, Notice};
+use alignment::Alignment;
+pub(crate) use clock::Clock;
+use survey::Survey;
+pub(super) use weave::Weave;
+
+/// Fewer bytes than this cannot tell packets apart, so those cut shorter are left unmatched.
+const FEWEST_COMPARED: usize = 8;
+
+pub(super) fn prepare(inputs: &[Input]) -> Result<Weave, Error> {
+    let inputs: Vec<Input> = inputs.iter().map(rereadable).collect::<Result<_, _>>()?;
+    let files = survey_all(inputs.iter().map(|input| vec![input.clone()]).collect(), usize::MAX)?;
+    let (files, empty): (Vec<Survey>, Vec<Survey>) =
+        files.into_iter().partition(|file| !file.flows.is_empty());
+    let mut warnings: Vec<Notice> = empty.iter().map(left_out).collect();
+    if files.is_empty() {
+        return Err(Error::new("none of the captures holds a UDP packet"));
+    }
+    let captures = rotation::captures(&files);
+    let mut starts: Vec<_> = (captures.iter().enumerate())
+        .flat_map(|(capture, parts)| parts.iter().map(move |file| (*file, capture)))
+        .map(|(file, capture)| (file, capture, files[file].first))
+        .collect();
+    starts.sort_unstable();
+    let surveys = survey_captures(files, &captures)?;
+    let alignment = Alignment::of(&surveys)?;
+    let one_way = surveys.iter().zip(&alignment.clocks).filter(|(_, clock)| clock.bound.is_none());
+    warnings.extend(one_way.map(|(survey, _)| only_one_way(survey)));
+    let clocks =
+        starts[1..].iter().map(|&(_, capture, start)| alignment.clocks[capture].summary(start)).collect();
+    let plans = plan::plan(&surveys, &alignment);
+    Ok(Weave::new(surveys, plans, &alignment, clocks, warnings))
+}
+
+fn survey_all(captures: Vec<Vec<Input>>, compared: usize) -> Result<Vec<Survey>, Error> {
+    let surveys: Vec<_> = captures.into_par_iter().map(|files| Survey::of(files, compared)).collect();
+    surveys.into_iter().collect()
+}
+
+/// The files' own surveys serve, unless some are to be joined or a snap length cut what can be compared.
+fn survey_captures(files: Vec<Survey>, captures: &[Vec<usize>]) -> Result<Vec<Survey>, Error> {
+    let compared = files.iter().map(|file| file.whole_up_to).min().unwrap_or(usize::MAX);
+    if captures.len() == files.len() && compared == usize::MAX {
+        return Ok(files);
+    }
+    let parts = |capture: &Vec<usize>| capture.iter().flat_map(|file| files[*file].files.clone()).collect();
+    let captures = captures.iter().map(parts).collect();
+    drop(files);
+    survey_all(captures, compared.max(FEWEST_COMPARED))
+}
+
+fn rereadable(input: &Input) -> Result<Input, Error> {
+    if !input.is_stream() {
+        return Ok(input.clone());
+    }
+    let mut bytes = Vec::new();
+    let read = input.open()?.take(MAX_MERGED_PIPE_BYTES + 1).read_to_end(&mut bytes);
+    if read.map_err(|error| Error::new(error).of(input.name()))? as u64 > MAX_MERGED_PIPE_BYTES {
+        return Err(Error::new("it is too long to merge from a pipe; save it to a file").of(input.name()));
+    }
+    Ok(Input::bytes(input.name(), bytes))
+}
+
+fn left_out(survey: &Survey) -> Notice {
+    Notice::new(
+        format_args!("The capture {} holds no UDP packets, and was left out.", survey.name()),
+        "Check the interface and the filter that it was taken with.",
+    )
+}
+
+fn only_one_way(survey: &Survey) -> Notice {
+    Notice::new(
+        format_args!(
+            "The capture {} shares packets in one direction only, so its clock is out by their delay.",
+            survey.name()
+        ),
+        "Capture both directions at each end.",
+    )
+}

@@ -1,0 +1,182 @@
+//! What each datagram of each capture becomes: its time, its addresses and its sighting.
+
+use std::collections::BTreeMap;
+
+use super::alignment::{Alignment, SAME_PLACE};
+use super::line::median;
+use super::survey::{Route, Survey};
+use crate::capture::{FarEnd, Sighting};
+use crate::netcode::{CaptureTime, Span};
+
+/// A packet with the same bytes that comes later than this is another one.
+const LONGEST_TRANSIT: Span = Span::from_secs(10);
+/// How much the fitted clocks may be out, so that a packet seems to arrive before it left.
+const CLOCK_SLACK: Span = Span::from_millis(250);
+/// A packet that is due this close to a capture's start or end may just have missed it.
+const EDGE: Span = Span::from_millis(100);
+
+pub(super) struct FlowPlan {
+    pub route: Route,
+    pub sightings: Sightings,
+}
+
+pub(super) enum Sightings {
+    All(Sighting),
+    /// For each datagram in turn. `None` where another capture gives it.
+    Each(Vec<Option<(CaptureTime, Sighting)>>),
+}
+
+/// One capture's flow.
+#[derive(Clone, Copy)]
+struct Holder {
+    capture: usize,
+    flow: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Seen {
+    print: u64,
+    /// On the first clock.
+    at: CaptureTime,
+    holder: usize,
+    index: usize,
+}
+
+/// All that was seen of a route at one place, in order of fingerprint and then time.
+struct End {
+    holders: Vec<Holder>,
+    seen: Vec<Seen>,
+    running: Vec<(CaptureTime, CaptureTime)>,
+}
+
+struct Planner<'a> {
+    surveys: &'a [Survey],
+    alignment: &'a Alignment,
+    plans: Vec<Vec<FlowPlan>>,
+}
+
+/// For each capture, a plan for each of its flows.
+pub(super) fn plan(surveys: &[Survey], alignment: &Alignment) -> Vec<Vec<FlowPlan>> {
+    let mut routes: BTreeMap<Route, Vec<Holder>> = BTreeMap::new();
+    let mut planner = Planner { surveys, alignment, plans: Vec::new() };
+    for (capture, survey) in surveys.iter().enumerate() {
+        let plans = survey.flows.iter().enumerate().map(|(flow, seen)| {
+            let route = alignment.addresses.route(capture, seen.route);
+            routes.entry(route).or_default().push(Holder { capture, flow });
+            FlowPlan { route, sightings: Sightings::Each(Vec::new()) }
+        });
+        planner.plans.push(plans.collect());
+    }
+    routes.into_iter().for_each(|(route, holders)| planner.route(route, holders));
+    planner.plans
+}
+
+impl Planner<'_> {
+    fn route(&mut self, route: Route, holders: Vec<Holder>) {
+        let leaning = |holder: &Holder| self.alignment.leaning(holder.capture, route);
+        let (least, most) = (holders.iter().map(leaning))
+            .fold((Span::FOREVER, -Span::FOREVER), |(least, most), next| (least.min(next), most.max(next)));
+        if most >= SAME_PLACE && least <= -SAME_PLACE {
+            // Captures from the middle of the path add nothing, and are left out.
+            let near = |extreme: Span| {
+                let is_near = |holder: &&Holder| (leaning(holder) - extreme).abs() <= (most - least) / 4;
+                self.end(holders.iter().filter(is_near).copied().collect())
+            };
+            return self.join(&near(most), &near(least));
+        }
+        let sighting = match (most >= SAME_PLACE, least <= -SAME_PLACE) {
+            (true, _) => Sighting::Leaving(FarEnd::Uncovered),
+            (_, true) => Sighting::Arriving(FarEnd::Uncovered),
+            _ => Sighting::Unplaced,
+        };
+        if let [only] = holders[..] {
+            self.plans[only.capture][only.flow].sightings = Sightings::All(sighting);
+        } else {
+            let end = self.end(holders);
+            end.seen.iter().for_each(|seen| self.set(&end, seen, seen.at, sighting));
+        }
+    }
+
+    fn end(&self, holders: Vec<Holder>) -> End {
+        let (mut seen, mut running) = (Vec::new(), Vec::new());
+        for (holder, &Holder { capture, flow }) in holders.iter().enumerate() {
+            let (survey, clock) = (&self.surveys[capture], self.alignment.clocks[capture]);
+            running.push((clock.on_first(survey.first), clock.on_first(survey.last)));
+            let marks = survey.flows[flow].marks.iter().enumerate();
+            seen.extend(marks.map(|(index, mark)| Seen {
+                print: mark.print,
+                at: clock.on_first(mark.at),
+                holder,
+                index,
+            }));
+        }
+        seen.sort_unstable();
+        seen.dedup_by(|later, earlier| {
+            later.print == earlier.print
+                && holders[later.holder].capture != holders[earlier.holder].capture
+                && later.at - earlier.at < CLOCK_SLACK
+        });
+        End { holders, seen, running }
+    }
+
+    fn join(&mut self, sender: &End, receiver: &End) {
+        let transits = receiver.seen.iter().filter_map(|arrival| match &sender.seen[sender.like(arrival)] {
+            [only] => Some(arrival.at - only.at),
+            _ => None,
+        });
+        let usual = median(transits).max(Span::ZERO);
+        let mut arrived = vec![None; sender.seen.len()];
+        for arrival in &receiver.seen {
+            let Some(place) = sender.origin_of(arrival, usual, &arrived) else {
+                self.set(receiver, arrival, arrival.at, Sighting::Arriving(sender.lacks(arrival.at - usual)));
+                continue;
+            };
+            let left = sender.seen[place].at;
+            let at = arrival.at.max(left + Span(1));
+            arrived[place].get_or_insert(at);
+            self.set(receiver, arrival, at, Sighting::Arriving(FarEnd::At(left)));
+        }
+        for (departure, arrived) in sender.seen.iter().zip(arrived) {
+            let far_end = arrived.map_or_else(|| receiver.lacks(departure.at + usual), FarEnd::At);
+            self.set(sender, departure, departure.at, Sighting::Leaving(far_end));
+        }
+    }
+
+    fn set(&mut self, end: &End, seen: &Seen, at: CaptureTime, sighting: Sighting) {
+        let Holder { capture, flow } = end.holders[seen.holder];
+        if let Sightings::Each(each) = &mut self.plans[capture][flow].sightings {
+            each.resize(self.surveys[capture].flows[flow].marks.len(), None);
+            each[seen.index] = Some((at, sighting));
+        }
+    }
+}
+
+impl End {
+    fn like(&self, other: &Seen) -> std::ops::Range<usize> {
+        let start = self.seen.partition_point(|seen| seen.print < other.print);
+        start..start + self.seen[start..].partition_point(|seen| seen.print == other.print)
+    }
+
+    /// Of the departures with the same bytes: the likeliest that has not arrived yet, else the one it copies.
+    fn origin_of(&self, arrival: &Seen, usual: Span, arrived: &[Option<CaptureTime>]) -> Option<usize> {
+        let expected = arrival.at - usual;
+        let next = self.seen.partition_point(|seen| (seen.print, seen.at) < (arrival.print, expected));
+        let neighbours = next.saturating_sub(2)..self.seen.len().min(next + 2);
+        let is_possible = |place: &usize| {
+            let departure = &self.seen[*place];
+            departure.print == arrival.print
+                && (-CLOCK_SLACK..LONGEST_TRANSIT).contains(&(arrival.at - departure.at))
+        };
+        neighbours.filter(is_possible).min_by_key(|place| {
+            let left = self.seen[*place].at;
+            (left > arrival.at + usual / 2 + SAME_PLACE, arrived[*place].is_some(), (left - expected).abs())
+        })
+    }
+
+    /// What it means that this end does not hold a packet that was due at `due`.
+    fn lacks(&self, due: CaptureTime) -> FarEnd {
+        let was_running =
+            self.running.iter().any(|&(first, last)| (first + EDGE..last - EDGE).contains(&due));
+        if was_running { FarEnd::Missing } else { FarEnd::Uncovered }
+    }
+}

@@ -1,0 +1,91 @@
+//! The first reading of a capture: when each datagram passed, and a fingerprint of it.
+
+use std::net::SocketAddr;
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::capture::Input;
+use crate::capture::limits::MAX_MERGED_FLOWS;
+use crate::capture::reading::Reading;
+use crate::netcode::CaptureTime;
+use crate::recording::{Error, Progress};
+
+/// A source and a destination.
+pub(super) type Route = (SocketAddr, SocketAddr);
+
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub at: CaptureTime,
+    pub print: u64,
+}
+
+/// One direction between two addresses. It is never empty.
+pub(super) struct Flow {
+    pub route: Route,
+    pub marks: Vec<Mark>,
+}
+
+pub(super) struct Survey {
+    pub files: Vec<Input>,
+    pub flows: Vec<Flow>,
+    pub places: FxHashMap<Route, usize>,
+    pub first: CaptureTime,
+    pub last: CaptureTime,
+    /// The shortest that the snap length left of any payload.
+    pub whole_up_to: usize,
+}
+
+impl Survey {
+    /// Fingerprints cover each payload's length and its first `compared` bytes.
+    pub fn of(files: Vec<Input>, compared: usize) -> Result<Self, Error> {
+        let mut reading = Reading::new(&files);
+        let (first, last) = (CaptureTime::MAX, CaptureTime::MIN);
+        let mut survey =
+            Self { files, flows: vec![], places: FxHashMap::default(), first, last, whole_up_to: usize::MAX };
+        loop {
+            let (batch, progress) = reading.next_batch()?;
+            for datagram in batch.iter() {
+                let captured = datagram.payload.len();
+                if !datagram.is_whole() {
+                    survey.whole_up_to = survey.whole_up_to.min(captured);
+                }
+                let print =
+                    xxh3_64_with_seed(&datagram.payload[..captured.min(compared)], datagram.length.into());
+                survey.add((datagram.source, datagram.destination), Mark { at: datagram.at, print });
+            }
+            if survey.flows.len() > MAX_MERGED_FLOWS {
+                let problem =
+                    format!("it has over {MAX_MERGED_FLOWS} flows; filter it down to the game's first");
+                return Err(Error::new(problem).of(survey.name()));
+            }
+            if progress == Progress::Done {
+                return Ok(survey);
+            }
+        }
+    }
+
+    fn add(&mut self, route: Route, mark: Mark) {
+        let place = *self.places.entry(route).or_insert_with(|| {
+            self.flows.push(Flow { route, marks: vec![] });
+            self.flows.len() - 1
+        });
+        self.flows[place].marks.push(mark);
+        (self.first, self.last) = (self.first.min(mark.at), mark.at);
+    }
+
+    pub fn name(&self) -> String {
+        self.files.first().map(Input::name).unwrap_or_default()
+    }
+}
+
+impl Flow {
+    pub fn extent(&self) -> (CaptureTime, CaptureTime) {
+        (self.marks[0].at, self.marks[self.marks.len() - 1].at)
+    }
+
+    pub fn count_within(&self, (from, to): (CaptureTime, CaptureTime)) -> usize {
+        let before = self.marks.partition_point(|mark| mark.at < from);
+        self.marks.partition_point(|mark| mark.at <= to).saturating_sub(before)
+    }
+}

@@ -1,0 +1,98 @@
+//! The second reading: every capture's datagrams, as planned, in one order of time.
+
+use rustc_hash::FxHashMap;
+
+use super::alignment::Alignment;
+use super::clock::Clock;
+use super::plan::{FlowPlan, Sightings};
+use super::survey::{Route, Survey};
+use crate::capture::reading::Reading;
+use crate::capture::worker::Delivery;
+use crate::capture::{Batch, Datagram};
+use crate::netcode::CaptureTime;
+use crate::recording::{ClockFit, Error, Notice, Progress};
+
+pub(in crate::capture) struct Weave {
+    strands: Vec<Strand>,
+    pending: Batch,
+}
+
+/// One capture, being read.
+struct Strand {
+    reading: Reading,
+    clock: Clock,
+    places: FxHashMap<Route, usize>,
+    /// Each flow's plan, and how many of its datagrams have been read.
+    flows: Vec<(FlowPlan, usize)>,
+    /// On the first clock: nothing earlier is still to come. The greatest time means that all is read.
+    read_until: CaptureTime,
+    fraction: f32,
+}
+
+impl Weave {
+    pub(super) fn new(
+        surveys: Vec<Survey>,
+        plans: Vec<Vec<FlowPlan>>,
+        alignment: &Alignment,
+        clocks: Vec<ClockFit>,
+        warnings: Vec<Notice>,
+    ) -> Self {
+        let strands =
+            surveys.into_iter().zip(plans).zip(&alignment.clocks).map(|((survey, plans), clock)| Strand {
+                reading: Reading::new(&survey.files),
+                clock: *clock,
+                places: survey.places,
+                flows: plans.into_iter().map(|plan| (plan, 0)).collect(),
+                read_until: CaptureTime::MIN,
+                fraction: 0.0,
+            });
+        let mut pending = Batch::default();
+        (pending.clocks, pending.warnings) = (clocks, warnings);
+        Self { strands: strands.collect(), pending }
+    }
+
+    pub fn next_batch(&mut self) -> Delivery {
+        if let Some(hindmost) = self.strands.iter_mut().min_by_key(|strand| strand.read_until) {
+            hindmost.read_into(&mut self.pending)?;
+        }
+        self.pending.sort();
+        let settled = self.strands.iter().map(|strand| strand.read_until).min().unwrap_or(CaptureTime::MAX);
+        if settled == CaptureTime::MAX {
+            return Ok((std::mem::take(&mut self.pending), Progress::Done));
+        }
+        let held = self.pending.split_off(settled);
+        let read: f32 = self.strands.iter().map(|strand| strand.fraction).sum();
+        Ok((std::mem::replace(&mut self.pending, held), Progress::Reading(read / self.strands.len() as f32)))
+    }
+}
+
+impl Strand {
+    fn read_into(&mut self, out: &mut Batch) -> Result<(), Error> {
+        let (mut batch, progress) = self.reading.next_batch()?;
+        out.packets += batch.packets;
+        out.drops = out.drops.saturating_add(batch.drops);
+        out.warnings.append(&mut batch.warnings);
+        for datagram in batch.iter() {
+            self.read_until = self.clock.on_first(datagram.at).min(CaptureTime(i64::MAX - 1));
+            if let Some(planned) = self.planned(datagram) {
+                out.push(planned);
+            }
+        }
+        match progress {
+            Progress::Reading(fraction) => self.fraction = fraction,
+            _ => (self.read_until, self.fraction) = (CaptureTime::MAX, 1.0),
+        }
+        Ok(())
+    }
+
+    /// `None` too for what a growing file has gained since its first reading.
+    fn planned<'a>(&mut self, datagram: Datagram<'a>) -> Option<Datagram<'a>> {
+        let (plan, read) = &mut self.flows[*self.places.get(&(datagram.source, datagram.destination))?];
+        *read += 1;
+        let (at, sighting) = match &plan.sightings {
+            Sightings::All(sighting) => (self.read_until, *sighting),
+            Sightings::Each(each) => (*each.get(*read - 1)?)?,
+        };
+        Some(Datagram { at, source: plan.route.0, destination: plan.route.1, sighting, ..datagram })
+    }
+}

@@ -1,0 +1,196 @@
+//! What goes wrong with captures is mended, or costs only what cannot be read, and is named.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::forms::{MATCH, PLAIN, assert_same_match, assert_same_shots};
+use super::rewrite::Order::{Big, Little};
+use super::rewrite::*;
+use super::{feed, inputs, try_feed};
+
+/// Each packet followed by the copies that `copies` makes of its frame, 30 microseconds apart.
+fn repeated(packets: &[Packet], copies: impl Fn(&[u8]) -> Vec<Vec<u8>>) -> Vec<Packet> {
+    let stamped = |packet: &Packet| {
+        let frames = (0..).zip(copies(&packet.frame));
+        frames
+            .map(|(index, frame)| Packet { nanos: packet.nanos + index * 30_000, frame })
+            .collect::<Vec<_>>()
+    };
+    packets.iter().flat_map(stamped).collect()
+}
+
+#[test]
+fn a_file_cut_mid_packet_gives_all_before_the_cut() {
+    let file = pcap(&MATCH);
+    let fed = feed(&[&file[..file.len() - 5]]);
+    assert_eq!(fed.datagrams, PLAIN.datagrams[..MATCH.len() - 1]);
+    fed.warns_only("ends in the middle of a packet");
+
+    let packed = zstd::encode_all(&file[..], 1).unwrap();
+    let fed = feed(&[&packed[..packed.len() - 5]]);
+    assert!(fed.datagrams.len() > 100 && PLAIN.datagrams.starts_with(&fed.datagrams));
+    fed.warns_only("ends in the middle of a packet");
+}
+
+#[test]
+fn a_tail_of_zeros_or_rubbish_is_damage() {
+    for filler in [0, 0xee] {
+        assert_same_match(&[&[pcap(&MATCH), vec![filler; 4096]].concat()]).warns_only("damaged");
+    }
+}
+
+#[test]
+fn a_short_snap_length_keeps_every_datagram_and_its_length() {
+    for packets in [MATCH.clone(), fragmented(&MATCH, ipv4_part)] {
+        let fed = feed(&[&pcap(&reframed(&packets, |frame| frame[..frame.len().min(68)].to_vec()))]);
+        assert_eq!(fed.datagrams.len(), MATCH.len());
+        for (got, plain) in fed.datagrams.iter().zip(&PLAIN.datagrams) {
+            assert_eq!(
+                (got.length, &got.payload[..]),
+                (plain.length, &plain.payload[..plain.payload.len().min(26)])
+            );
+        }
+        fed.warns_only("snap length");
+    }
+}
+
+#[test]
+fn a_port_filter_that_drops_later_fragments_is_named() {
+    let mut parts = fragmented(&MATCH, ipv4_part);
+    parts.retain(|part| part.frame[IP + 7] == 0);
+    feed(&[&pcap(&parts)]).warns_only("port filter");
+}
+
+#[test]
+fn packets_seen_on_two_interfaces_count_once() {
+    let twice = repeated(&MATCH, |frame| vec![cooked(frame, 1), cooked(frame, 2)]);
+    assert_same_match(&[&Little.pcap(276, 1, &twice)]).warns_only("more than once");
+}
+
+#[test]
+fn identical_copies_of_every_packet_count_once() {
+    for (packets, copies) in [(&*MATCH, 2), (&*MATCH, 5), (&fragmented(&MATCH, ipv4_part), 2)] {
+        let file = pcap(&repeated(packets, |frame| vec![frame.to_vec(); copies]));
+        assert_same_match(&[&file]).warns_only("more than once");
+    }
+}
+
+#[test]
+fn copies_that_the_network_made_are_kept_however_the_capture_repeats_them() {
+    let mut duplicated = MATCH.clone();
+    for index in [900, 600, 300] {
+        duplicated.insert(index, MATCH[index].clone());
+    }
+    let once = feed(&[&pcap(&duplicated)]);
+    assert_eq!((once.datagrams.len(), once.warnings.len()), (duplicated.len(), 0));
+    let twice = pcap(&repeated(&duplicated, |frame| vec![frame.to_vec(); 2]));
+    let bridged =
+        Little.pcap(276, 1, &repeated(&duplicated, |frame| vec![cooked(frame, 1), cooked(frame, 2)]));
+    for file in [twice, bridged] {
+        assert_eq!(feed(&[&file]).datagrams.len(), duplicated.len());
+    }
+}
+
+#[test]
+fn a_container_behind_its_hosts_nat_is_one_server() {
+    let server = PLAIN.datagrams[0].destination;
+    let through_nat = repeated(&MATCH, |frame| {
+        let inside = translated(frame, server, ([172, 17, 0, 2], 27960));
+        let is_outbound = inside[IP + 12..][..4] == [172, 17, 0, 2];
+        let mut path = [(frame.to_vec(), 1), (inside.clone(), 2), (inside, 3)];
+        if is_outbound {
+            path.reverse();
+        }
+        let forwarded = if is_outbound { 2 } else { 1 };
+        path[forwarded..].iter_mut().for_each(|(frame, _)| frame[IP + 8] -= 1);
+        path.iter().map(|(frame, interface)| cooked(frame, *interface)).collect()
+    });
+    assert_same_match(&[&Little.pcap(276, 1, &through_nat)]).warns_only("more than once");
+}
+
+#[test]
+fn records_a_little_out_of_order_are_sorted() {
+    let mut shuffled = MATCH.clone();
+    let is_close = |pair: &&mut [Packet]| (1..100 * MILLI).contains(&(pair[1].nanos - pair[0].nanos));
+    shuffled.chunks_exact_mut(2).filter(is_close).for_each(<[Packet]>::reverse);
+    assert_eq!(assert_same_match(&[&pcap(&shuffled)]).warnings, [""; 0]);
+}
+
+#[test]
+fn a_clock_set_back_costs_no_shot() {
+    for step in [SECOND, 3600 * SECOND] {
+        let (before, after) = MATCH.split_at(MATCH.len() / 2);
+        let file = pcap(&[before, &retimed(after, -step, 0)].concat());
+        assert_same_shots(&[&file]);
+        feed(&[&file]).warns_only("step backwards");
+    }
+}
+
+#[test]
+fn one_wild_stamp_moves_no_other() {
+    for error in [-3600 * SECOND, -SECOND, SECOND, 3600 * SECOND] {
+        let mut packets = MATCH.clone();
+        packets[700].nanos += error;
+        let fed = feed(&[&pcap(&packets)]);
+        let moved = fed.datagrams.iter().zip(&PLAIN.datagrams).filter(|(got, plain)| got != plain);
+        assert_eq!(moved.count(), 1, "{error}");
+        fed.warns_only("step backwards");
+    }
+}
+
+#[test]
+fn drops_that_the_capture_reports_are_counted_apart() {
+    let mut file = [Big.section(), Big.interface(ETHERNET, 9, 0), Big.drops_so_far(3)].concat();
+    file.extend(MATCH.iter().flat_map(|packet| Big.packet(0, packet.nanos, &packet.frame)));
+    let fed = assert_same_match(&[&[file, Big.drops_so_far(7)].concat()]);
+    assert_eq!(fed.drops, 7);
+    fed.warns_only("dropped packets itself");
+}
+
+#[test]
+fn an_unknown_link_type_is_named() {
+    feed(&[&Little.pcap(127, 1, &MATCH)]).warns_only("link type 127");
+}
+
+#[test]
+fn a_game_among_much_other_traffic() {
+    let mut count = std::cell::Cell::new(0u16);
+    let noisy = repeated(&MATCH, |frame| {
+        let (mut tcp, mut arp, mut udp) = (frame.to_vec(), frame.to_vec(), frame.to_vec());
+        (tcp[IP + 9], arp[13]) = (6, 6);
+        count.set(count.get() + 1);
+        udp[UDP..UDP + 4].copy_from_slice([count.get(), 443].map(u16::to_be_bytes).as_flattened());
+        udp[UDP + 8..].iter_mut().for_each(|byte| *byte = byte.wrapping_mul(167) ^ count.get() as u8);
+        vec![frame.to_vec(), tcp, arp, udp]
+    });
+    assert_eq!(feed(&[&pcap(&noisy)]).datagrams.len(), 2 * usize::from(*count.get_mut()));
+    assert_same_shots(&[&pcap(&noisy)]);
+}
+
+#[test]
+fn a_ring_of_rotated_files_is_joined_in_order_of_time() {
+    let parts: Vec<Vec<u8>> = MATCH.chunks(MATCH.len() / 3 + 1).map(pcap).collect();
+    assert_eq!(assert_same_match(&[&parts[2], &parts[0], &parts[1]]).warnings, [""; 0]);
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn no_damage_panics_or_turns_time_back(
+        is_pcapng: bool,
+        damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..12),
+    ) {
+        let packets = fragmented(&MATCH[100..160], ipv4_part);
+        let blocks = packets.iter().flat_map(|packet| Big.packet(0, packet.nanos, &packet.frame));
+        let pcapng = [Big.section(), Big.interface(ETHERNET, 9, 0), blocks.collect()].concat();
+        let whole = if is_pcapng { pcapng } else { pcap(&packets) };
+        let mut file = whole.clone();
+        damage.iter().for_each(|(place, byte)| *place.get_mut(&mut file) = *byte);
+        for files in [&[&file[..]][..], &[&file, &whole]] {
+            if let Err(error) = try_feed(&inputs(files)) {
+                prop_assert!(!error.to_string().contains("unexpectedly"), "{error}");
+            }
+        }
+    }
+}
