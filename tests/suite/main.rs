@@ -1,7 +1,10 @@
 //! Tests through the public API and the binary. They are one program, so that they link once.
 #![cfg(feature = "cli")]
 
+mod architecture;
 mod capture;
+mod causes;
+mod docs;
 mod live;
 mod pictures;
 mod quake3;

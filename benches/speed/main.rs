@@ -1,0 +1,37 @@
+//! Every speed figure in `docs/performance.md`, with each peer measured in the same run.
+//!
+//! `cargo bench` runs all the parts, and `cargo bench -- peers window` only those named.
+
+mod commands;
+mod inputs;
+mod live;
+mod peers;
+mod pictures;
+mod probe;
+mod process;
+mod simulate;
+mod window;
+
+use std::path::Path;
+
+use inputs::Inputs;
+
+fn main() {
+    let named: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let (binary, inputs) = (Path::new(env!("CARGO_BIN_EXE_lagscope")), Inputs::new());
+    let parts: [(&str, &dyn Fn()); 8] = [
+        ("peers", &|| peers::run(binary, &inputs)),
+        ("scaling", &|| peers::scaling(binary, &inputs)),
+        ("commands", &|| commands::run(binary, &inputs)),
+        ("window", &|| window::run(&inputs.repeated("quake3/lossy-20hz/server.pcap", 100))),
+        ("pictures", &|| pictures::run(binary)),
+        ("simulate", &simulate::run),
+        ("probe", &probe::run),
+        ("live", &|| live::run(binary)),
+    ];
+    for (name, run) in parts.iter().filter(|(name, _)| named.is_empty() || named.iter().any(|it| it == name))
+    {
+        println!("\n== {name}");
+        run();
+    }
+}

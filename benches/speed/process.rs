@@ -1,0 +1,43 @@
+//! Times whole commands, start-up included.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    pub megabytes: f64,
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:9.1} ms {:6.0} MB", self.seconds * 1e3, self.megabytes)
+    }
+}
+
+/// The median time of at least `runs` runs (more for a quick command), and the peak memory by GNU time.
+pub fn cost(words: &[&dyn AsRef<OsStr>], runs: usize) -> Cost {
+    let words: Vec<&OsStr> = words.iter().map(|word| word.as_ref()).collect();
+    // This run also warms the file cache.
+    let measured = Command::new("time").args(["-f", "%M"]).args(&words).stdout(Stdio::null()).output();
+    let measured = measured.expect("GNU time is installed");
+    let said = String::from_utf8_lossy(&measured.stderr);
+    assert!(measured.status.success(), "{words:?} failed: {said}");
+    let kilobytes: f64 = said.lines().last().and_then(|line| line.parse().ok()).expect("a size");
+
+    let (began, mut times) = (Instant::now(), Vec::new());
+    while times.len() < runs || began.elapsed() < Duration::from_millis(500) {
+        let start = Instant::now();
+        Command::new(words[0])
+            .args(&words[1..])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()
+            .expect("it ran");
+        times.push(start.elapsed());
+    }
+    times.sort();
+    Cost { seconds: times[times.len() / 2].as_secs_f64(), megabytes: kilobytes * 1024.0 / 1e6 }
+}

@@ -1,0 +1,1 @@
+pub fn run(_long_capture: &std::path::Path) {}
