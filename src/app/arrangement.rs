@@ -1,0 +1,109 @@
+//! The layout in use, and keeping it from one run to the next.
+
+use egui::{ViewportCommand, WindowLevel, vec2};
+use egui_tiles::Tree;
+
+use super::config::Config;
+use super::layout::{self, BuiltIn, Layout, Node, Panel};
+use super::stored;
+use crate::recording::{Error, Notice};
+
+pub(super) const USUAL_SIZE: egui::Vec2 = vec2(1600.0, 950.0);
+
+pub(super) struct Arrangement {
+    pub tree: Tree<Panel>,
+    /// As it was last loaded or stored.
+    layout: Layout,
+    /// What to go back to from the small window.
+    before_small: Option<(Layout, egui::Vec2)>,
+    /// The user has picked a layout for what is open, so none is picked for them.
+    pub chosen: bool,
+}
+
+impl Arrangement {
+    pub fn new(layout: Layout) -> Self {
+        Self { tree: layout.panels.to_tree(), layout, before_small: None, chosen: false }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.layout.name
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.layout.on_top.is_some()
+    }
+
+    pub fn shows(&self, panel: Panel) -> bool {
+        self.tree.tiles.find_pane(&panel).is_some()
+    }
+
+    pub fn reveal(&mut self, panel: Panel) {
+        layout::reveal(&mut self.tree, panel);
+    }
+
+    pub fn close(&mut self, panel: Panel) {
+        if let Some(tile) = self.tree.tiles.find_pane(&panel) {
+            self.tree.remove_recursively(tile);
+        }
+    }
+
+    pub fn switch(&mut self, context: &egui::Context, layout: Layout) {
+        let size = match (layout.on_top, self.is_small()) {
+            (Some(small), was_small) => {
+                if !was_small {
+                    self.before_small = Some((self.current(), context.content_rect().size()));
+                }
+                Some(small.size())
+            }
+            (None, true) => Some(self.before_small.take().map_or(USUAL_SIZE, |(_, size)| size)),
+            (None, false) => None,
+        };
+        if let Some(size) = size {
+            let level = if layout.on_top.is_some() { WindowLevel::AlwaysOnTop } else { WindowLevel::Normal };
+            context.send_viewport_cmd(ViewportCommand::Maximized(false));
+            context.send_viewport_cmd(ViewportCommand::InnerSize(size));
+            context.send_viewport_cmd(ViewportCommand::WindowLevel(level));
+        }
+        (self.tree, self.layout) = (layout.panels.to_tree(), layout);
+    }
+
+    pub fn leave_small(&mut self, context: &egui::Context) {
+        let before = self.before_small.as_ref().map(|(layout, _)| layout.clone());
+        self.switch(context, before.unwrap_or_else(|| BuiltIn::ShotReview.layout()));
+    }
+
+    /// Takes the layout that suits what has been opened, unless the user has arranged anything.
+    pub fn suit(&mut self, context: &egui::Context, best: BuiltIn) {
+        let general = [BuiltIn::ShotReview, BuiltIn::LiveMonitoring, BuiltIn::Connections];
+        let current = self.current();
+        if !self.chosen && general.into_iter().any(|other| other != best && other.layout() == current) {
+            self.switch(context, best.layout());
+        }
+    }
+
+    pub fn load(&mut self, context: &egui::Context, file: &std::path::Path) -> Result<(), Notice> {
+        self.switch(context, stored::read(file, Layout::parse).map_err(unreadable)?);
+        Ok(())
+    }
+
+    pub fn save(&mut self, config: &Config, name: &str) -> Result<(), Notice> {
+        let mut layout = self.current();
+        layout.name = name.trim().to_owned();
+        let refusal =
+            |error| Notice::new(format!("The layout was not saved: {error}."), "Choose another name.");
+        config.save_layout(&layout).map_err(refusal)?;
+        self.layout = layout;
+        Ok(())
+    }
+
+    /// With every panel closed it is the layout as it was loaded, since an empty one is of no use.
+    pub fn current(&self) -> Layout {
+        let mut layout = self.layout.clone();
+        layout.panels = Node::of_tree(&self.tree).unwrap_or(layout.panels);
+        layout
+    }
+}
+
+pub(super) fn unreadable(error: Error) -> Notice {
+    Notice::new(format!("{error}."), "The file is left as it is. Mend it or delete it.")
+}

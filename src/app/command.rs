@@ -1,0 +1,169 @@
+//! Everything that a user can do. Keys, menus, panels and tests all speak in these values.
+
+use std::path::PathBuf;
+
+use egui::ThemePreference;
+
+use super::layout::{BuiltIn, Panel};
+use super::panels::{Filter, SortBy};
+use super::{attach, share, what_if};
+use crate::netcode::CaptureTime;
+use crate::recording::{Notice, PlayerId};
+use crate::view::timeline::{Fold, Request, Seat, Stretch};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    Back,
+    Forward,
+}
+
+/// What one step moves by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Frame,
+    Update,
+    Shot,
+    DisputedShot,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    File(File),
+    Travel(Travel),
+    Arrange(Arrange),
+    /// Selects the next row of the shots table, as it is filtered and sorted.
+    StepList(Way),
+    Filter(Filter),
+    /// Sorts the shots table, or reverses it if it is sorted so already.
+    Sort(SortBy),
+    /// Opens or closes a row of the timeline.
+    Toggle(Fold),
+    ToggleSubject,
+    NextCoordinate,
+    Camera(Camera),
+    Theme(ThemePreference),
+    ToggleTheme,
+    ToggleHelp,
+    /// Shows a problem in a banner until it is dismissed.
+    Warn(Notice),
+    Dismiss(Notice),
+    Attach(attach::Command),
+    WhatIf(what_if::Command),
+    Share(share::Command),
+    Quit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum File {
+    /// Asks which files to open.
+    Choose,
+    /// Asks which files to add to the open ones.
+    ChooseMore,
+    Open(Vec<PathBuf>),
+    /// Opens these together with the open ones, as further views of the same match.
+    Add(Vec<PathBuf>),
+    OpenSample,
+    /// Stops loading or capturing, and keeps what has been read.
+    Stop,
+}
+
+/// Moves the cursor, the view or the selection.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Travel {
+    Seek(CaptureTime),
+    Step(Step, Way),
+    ToStart,
+    /// In a live session it also follows the present again.
+    ToEnd,
+    PlayOrPause,
+    Speed(f32),
+    StepSpeed(Way),
+    /// Plays the selected range, or else the selected shot, over and over.
+    ToggleLoop,
+    Show(Stretch),
+    ShowAll,
+    /// Shows the selected range, or else the selected shot.
+    Fit,
+    Zoom(Way),
+    Pan(Way),
+    SelectShot(u64),
+    SelectWorst,
+    SelectRange(Option<Stretch>),
+    /// Puts one end of the selected range at the cursor.
+    MarkRange(Way),
+    SeenBy(Seat),
+    StepViewer(Way),
+    Study(PlayerId),
+    StepSubject(Way),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Arrange {
+    Reveal(Panel),
+    Close(Panel),
+    Use(BuiltIn),
+    Load(PathBuf),
+    /// Asks for a name to save the layout under.
+    AskName,
+    Save(String),
+    /// Goes back from the small window to the layout before it.
+    LeaveSmall,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Camera {
+    TogglePlane,
+    ToggleFollow,
+    ToggleGhosts,
+    Zoom(Way),
+}
+
+impl Way {
+    pub(super) fn sign(self) -> i64 {
+        if self == Self::Forward { 1 } else { -1 }
+    }
+
+    /// The neighbour of `current`, round the ends; the first or the last if there is no `current`.
+    pub(super) fn cycle<T: Copy + PartialEq>(self, all: &[T], current: Option<T>) -> Option<T> {
+        let index = all.iter().position(|each| Some(*each) == current);
+        match self {
+            Self::Forward => index.and_then(|index| all.get(index + 1)).or(all.first()).copied(),
+            Self::Back => index.and_then(|index| all.get(index.checked_sub(1)?)).or(all.last()).copied(),
+        }
+    }
+}
+
+macro_rules! wraps {
+    ($($variant:ident($inner:ty)),*) => {$(
+        impl From<$inner> for Command {
+            fn from(inner: $inner) -> Self {
+                Self::$variant(inner)
+            }
+        }
+    )*};
+}
+
+wraps!(
+    File(File),
+    Travel(Travel),
+    Arrange(Arrange),
+    Camera(Camera),
+    Warn(Notice),
+    Attach(attach::Command),
+    WhatIf(what_if::Command),
+    Share(share::Command)
+);
+
+impl From<Request> for Command {
+    fn from(request: Request) -> Self {
+        match request {
+            Request::Seek(at) => Travel::Seek(at).into(),
+            Request::Show(stretch) => Travel::Show(stretch).into(),
+            Request::ShowAll => Travel::ShowAll.into(),
+            Request::SelectRange(stretch) => Travel::SelectRange(Some(stretch)).into(),
+            Request::SelectShot(number) => Travel::SelectShot(number).into(),
+            Request::Toggle(fold) => Self::Toggle(fold),
+            Request::NextCoordinate => Self::NextCoordinate,
+        }
+    }
+}

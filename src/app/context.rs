@@ -1,0 +1,76 @@
+//! What a panel may read, and how it asks for changes.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use super::{Command, Document, Focus, Opening};
+use crate::analysis::JudgedShot;
+use crate::recording::Match;
+use crate::session::Study;
+use crate::view::Scene;
+use crate::view::timeline::{Hover, Sight};
+
+/// What the panels asked for during one frame.
+#[derive(Default)]
+pub(super) struct Outbox {
+    pub commands: RefCell<Vec<Command>>,
+    pub opening: RefCell<Option<Opening>>,
+    pub hover: Cell<Hover>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub egui: &'a egui::Context,
+    pub document: &'a Document,
+    /// The snapshot that this whole frame is drawn from.
+    pub study: &'a Arc<Study>,
+    pub focus: &'a Focus,
+    pub(super) outbox: &'a Outbox,
+}
+
+impl<'a> Context<'a> {
+    /// The command is carried out once the frame has been drawn.
+    pub fn send(&self, command: impl Into<Command>) {
+        self.outbox.commands.borrow_mut().push(command.into());
+    }
+
+    /// Replaces what is open, as soon as the new source has something to show.
+    pub fn open(&self, opening: Opening) {
+        self.outbox.opening.replace(Some(opening));
+    }
+
+    /// Tells the other panels what the pointer is over.
+    pub fn hover(&self, hover: Hover) {
+        if hover != Hover::default() {
+            self.outbox.hover.set(hover);
+        }
+    }
+
+    /// The match at the cursor.
+    pub fn game(&self) -> Option<&'a Match> {
+        self.focus.game(&self.study.recording).map(|(_, game)| game)
+    }
+
+    pub fn shot(&self) -> Option<&'a JudgedShot> {
+        self.study.findings.shot(self.focus.shot?)
+    }
+
+    /// `None` if there is no match.
+    pub fn scene(&self) -> Option<Scene<'a>> {
+        let Focus { seat, cursor, subject, .. } = *self.focus;
+        Some(Scene {
+            study: self.study,
+            game: self.game()?,
+            viewer: seat.viewer,
+            at: cursor,
+            shot: self.shot(),
+            focus: subject,
+        })
+    }
+
+    pub fn sight(&self) -> Sight<'a> {
+        let Focus { seat, stretch, cursor, selection, subject, hover, .. } = *self.focus;
+        let (study, game, shot) = (&**self.study, self.game(), self.shot());
+        Sight { study, seat, game, stretch, cursor, selection, shot, subject, hover }
+    }
+}

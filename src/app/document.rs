@@ -1,0 +1,121 @@
+//! What is open, and how it came to be.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::capture::Input;
+use crate::recording::{Error, Source, WireDetail, printable};
+use crate::session::{Options, Session, Status, Study};
+
+type Open = Box<dyn FnOnce() -> Result<Box<dyn Source>, Error> + Send>;
+
+/// Something to open in the window.
+pub struct Opening {
+    title: String,
+    inputs: Vec<Input>,
+    options: Options,
+    /// `None` to read the inputs.
+    open: Option<Open>,
+}
+
+impl Opening {
+    /// A real match, built into the program.
+    pub fn sample() -> Self {
+        macro_rules! built_in {
+            ($name:literal) => {
+                Input::bytes($name, &include_bytes!(concat!("../../captures/quake3/lossy-20hz/", $name))[..])
+            };
+        }
+        let inputs = vec![built_in!("client.pcap.zst"), built_in!("server.pcap.zst")];
+        Self { title: "Sample match".into(), ..Self::inputs(inputs, Options::default()) }
+    }
+
+    /// Captures, demos or telemetry of one match.
+    pub fn inputs(inputs: Vec<Input>, options: Options) -> Self {
+        let name = |input: &Input| match input.file().and_then(|file| file.file_name()) {
+            Some(name) => name.to_string_lossy().into_owned(),
+            None => input.name(),
+        };
+        let title = inputs.iter().map(name).collect::<Vec<_>>().join(" + ");
+        Self { title, inputs, options, open: None }
+    }
+
+    /// Any other source. `open` runs off the window's thread.
+    pub fn source(
+        title: impl Into<String>,
+        options: Options,
+        open: impl FnOnce() -> Result<Box<dyn Source>, Error> + Send + 'static,
+    ) -> Self {
+        Self { title: title.into(), inputs: Vec::new(), options, open: Some(Box::new(open)) }
+    }
+
+    pub(super) fn start(self, context: &egui::Context) -> Document {
+        let context = context.clone();
+        let wake = move |_: &Status| context.request_repaint();
+        let options = Options { wire: WireDetail::Messages, ..self.options };
+        let session = match self.open {
+            Some(open) => Session::start(open, &options, wake),
+            None => Session::open(self.inputs.clone(), &options, wake),
+        };
+        let (title, inputs, session) = (printable(&self.title), self.inputs, Some(session));
+        Document {
+            title,
+            inputs,
+            session,
+            status: Status::Loading(0.0),
+            study: Arc::default(),
+            was_live: false,
+        }
+    }
+}
+
+pub(crate) struct Document {
+    pub title: String,
+    /// Empty for a live capture or a simulation.
+    pub inputs: Vec<Input>,
+    pub status: Status,
+    pub(super) study: Arc<Study>,
+    pub(super) was_live: bool,
+    session: Option<Session>,
+}
+
+impl Default for Document {
+    fn default() -> Self {
+        let (title, inputs, study) = Default::default();
+        Self { title, inputs, status: Status::Done, study, was_live: false, session: None }
+    }
+}
+
+impl Document {
+    /// The inputs that are files on disk.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.inputs.iter().filter_map(Input::file).map(PathBuf::from).collect()
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.status == Status::Live
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.study.recording.extent.is_none()
+    }
+
+    /// Whether its inputs can be read again, beside a further one.
+    pub(super) fn can_add(&self) -> bool {
+        !self.inputs.is_empty() && !self.inputs.iter().any(Input::is_stream)
+    }
+
+    /// Takes the newest snapshot, and says whether anything changed.
+    pub(super) fn refresh(&mut self) -> bool {
+        let Some(session) = &self.session else { return false };
+        let (status, study) = (session.status(), session.study());
+        let changed = status != self.status || !Arc::ptr_eq(&study, &self.study);
+        (self.status, self.study) = (status, study);
+        self.was_live |= self.is_live();
+        changed
+    }
+
+    pub(super) fn stop(&self) {
+        self.session.iter().for_each(Session::stop);
+    }
+}

@@ -1,0 +1,54 @@
+//! The window on a real display.
+
+use std::path::PathBuf;
+
+use egui::ViewportBuilder;
+
+use super::arrangement::USUAL_SIZE;
+use super::{Config, Opening, Window};
+use crate::capture::Input;
+use crate::recording::Error;
+use crate::session::Options;
+
+const WITHOUT_WINDOW: &str =
+    "`lagscope report FILE` gives the same findings as text, and `lagscope picture` draws them";
+
+/// Opens the window on the files, or on the built-in sample if there are none.
+pub fn run(files: Vec<PathBuf>) -> Result<(), Error> {
+    let inputs: Vec<_> = files.iter().map(Input::path).collect();
+    launch(|window| match inputs.is_empty() {
+        true => window.open(Opening::sample()),
+        false => window.open(Opening::inputs(inputs, Options::default())),
+    })
+}
+
+/// Opens the window, lets `set_up` give it a source, and returns when it is closed.
+pub(super) fn launch(set_up: impl FnOnce(&mut Window)) -> Result<(), Error> {
+    if !has_display() {
+        return Err(Error::new(format_args!("there is no display to open a window on; {WITHOUT_WINDOW}")));
+    }
+    // Made first, so that reading overlaps with the system's setting up of the window.
+    let context = egui::Context::default();
+    let mut window = Window::new(&context, Config::of_user());
+    set_up(&mut window);
+    let viewport = ViewportBuilder::default()
+        .with_app_id("lagscope")
+        .with_inner_size(USUAL_SIZE)
+        .with_min_inner_size([200.0, 100.0]);
+    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    eframe::run_native_ext("lagscope", options, Some(context), Box::new(|_| Ok(Box::new(window)))).map_err(
+        |error| Error::new(format_args!("the window could not be opened ({error}); {WITHOUT_WINDOW}")),
+    )
+}
+
+fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(any(windows, target_os = "macos"))
+        || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set)
+}
+
+impl eframe::App for Window {
+    fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        self.show(ui);
+    }
+}

@@ -1,0 +1,188 @@
+//! What is inside each panel, and what each remembers of the open recording.
+
+mod causes;
+mod inspector;
+mod packets;
+mod players;
+mod shot_list;
+mod shots;
+mod statistics;
+mod table;
+mod transport;
+
+use std::path::PathBuf;
+
+use egui::{Align, Layout, Rect, Ui};
+
+use packets::Packets;
+pub use shot_list::{Filter, Outcomes, SortBy};
+use shots::Shots;
+use statistics::Statistics;
+
+use super::share::Share;
+use super::what_if::WhatIf;
+use super::{Camera, Context, Panel, Travel, widgets};
+use crate::analysis::JudgedShot;
+use crate::view::timeline::{Hover, Timeline};
+use crate::view::{Projection, Scene, fonts, screen, world};
+
+#[derive(Default)]
+pub(super) struct Panels {
+    pub shots: Shots,
+    pub timeline: Timeline,
+    pub what_if: WhatIf,
+    pub share: Share,
+    packets: Packets,
+    statistics: Statistics,
+    camera: world::Camera,
+}
+
+impl Panels {
+    /// Forgets the last recording.
+    pub fn begin(&mut self, files: &[PathBuf]) {
+        *self = Self { share: std::mem::take(&mut self.share), ..Self::default() };
+        self.share.open(files);
+    }
+
+    /// Sets the views up for a newly selected shot.
+    pub fn suit(&mut self, judged: &JudgedShot) {
+        self.timeline.suit(judged);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.timeline.is_busy() || self.statistics.is_busy()
+    }
+
+    pub fn move_camera(&mut self, command: Camera) {
+        let camera = &mut self.camera;
+        match command {
+            Camera::TogglePlane if camera.plane == world::Plane::Top => camera.plane = world::Plane::Side,
+            Camera::TogglePlane => camera.plane = world::Plane::Top,
+            Camera::ToggleFollow => camera.follow = !camera.follow,
+            Camera::ToggleGhosts => camera.ghosts = !camera.ghosts,
+            Camera::Zoom(way) => camera.zoom_by(1.4f32.powi(way.sign() as i32)),
+        }
+    }
+
+    /// What stands to the right of the active panel's tab.
+    pub fn title_bar(&mut self, panel: Panel, ui: &mut Ui, cx: &Context) {
+        match panel {
+            Panel::Shots => self.shots.title_bar(ui, cx),
+            Panel::Inspector => inspector::title_bar(ui, cx),
+            Panel::Packets => self.packets.title_bar(ui, cx),
+            Panel::Timeline => transport::show(ui, cx, |ui| self.ranges(ui, cx)),
+            _ => {}
+        }
+    }
+
+    pub fn show(&mut self, panel: Panel, ui: &mut Ui, cx: &Context) {
+        match panel {
+            Panel::Shots => self.shots.show(ui, cx),
+            Panel::Players | Panel::Causes => match self.statistics.summary(cx) {
+                Some(summary) if panel == Panel::Players => players::show(ui, cx, summary),
+                Some(summary) => causes::show(ui, cx, &summary.shots),
+                None => drop(ui.weak("Summing up…")),
+            },
+            Panel::Screen | Panel::World => match cx.scene() {
+                Some(scene) if panel == Panel::World => self.world(ui, cx, &scene),
+                Some(scene) => {
+                    let projection = screen::show(ui, &scene);
+                    self.share.annotate(ui, &scene, projection);
+                }
+                None => no_match(ui, cx),
+            },
+            Panel::Inspector => self.inspector(ui, cx),
+            Panel::Packets => self.packets.show(ui, cx),
+            Panel::Timeline => self.timeline(ui, cx),
+            Panel::Lagometer if cx.document.is_empty() => {
+                drop(ui.centered_and_justified(|ui| ui.weak("No packets yet")))
+            }
+            Panel::Lagometer => self.timeline.show_small(ui, &cx.sight()),
+            Panel::WhatIf => self.what_if.panel(ui, cx),
+        }
+    }
+
+    /// Called once a frame, last of all, with where each visible panel is.
+    pub fn finish(&mut self, cx: &Context, placed: &[(&str, Rect)]) {
+        self.statistics.receive();
+        self.timeline.end_frame(cx.egui, &cx.document.study, cx.focus.cursor);
+        if let Some(scene) = cx.scene() {
+            self.share.finish(cx.egui, &scene, placed);
+        }
+    }
+
+    fn world(&mut self, ui: &mut Ui, cx: &Context, scene: &Scene) {
+        ui.horizontal(|ui| world::controls(ui, &mut self.camera));
+        let shown = world::show(ui, scene, &mut self.camera);
+        cx.hover(Hover { player: shown.hovered, ..Hover::default() });
+        shown.clicked.into_iter().for_each(|player| cx.send(Travel::Study(player)));
+        self.share.annotate(ui, scene, shown.projection);
+    }
+
+    fn timeline(&mut self, ui: &mut Ui, cx: &Context) {
+        let shown = self.timeline.show(ui, &cx.sight());
+        cx.hover(shown.hover);
+        shown.requests.into_iter().for_each(|request| cx.send(request));
+        if let Some(scene) = cx.scene() {
+            self.share.annotate(ui, &scene, Projection::time(shown.lanes, cx.focus.stretch.range()));
+        }
+    }
+
+    fn ranges(&mut self, ui: &mut Ui, cx: &Context) {
+        ui.weak("Shift+drag on the timeline selects a range,\nwhich limits the tables and the statistics.");
+        let selected = cx.focus.selection.map(|range| range.range());
+        if let Some(range) = cx.scene().and_then(|scene| self.share.ranges(ui, &scene, selected)) {
+            cx.send(Travel::SelectRange(Some(range.into())));
+            cx.send(Travel::Fit);
+        }
+    }
+}
+
+/// The first of some wordings that fits, at the right of a title bar.
+fn title_note(ui: &mut Ui, wordings: &[String]) {
+    let width = |text: &str| {
+        ui.painter()
+            .layout_no_wrap(text.into(), fonts::regular(fonts::SMALL), egui::Color32::PLACEHOLDER)
+            .size()
+            .x
+    };
+    if let Some(text) = wordings.iter().find(|text| width(text) <= ui.available_width()) {
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.label(widgets::small(text)));
+    }
+}
+
+/// Says that a panel is limited to the selected range, if it is.
+fn range_chip(ui: &mut Ui, cx: &Context) {
+    if let Some(range) = cx.focus.selection {
+        let clock = |at| cx.study.recording.clock_text(at, 1);
+        let chip = widgets::chip(format!("{} to {}  ×", clock(range.start), clock(range.end)), true);
+        widgets::bind(ui.add(chip), cx, "Clear the range", Travel::SelectRange(None));
+    }
+}
+
+fn no_shots(ui: &mut Ui, cx: &Context) {
+    match cx.game() {
+        None => no_match(ui, cx),
+        Some(_) if !cx.document.status.is_over() => {
+            widgets::empty(ui, "No shots yet", "Each is listed once its verdicts are settled.", |_| ())
+        }
+        Some(game) => {
+            let next =
+                game.limits.first().map_or("Nobody fired in this recording.".into(), ToString::to_string);
+            widgets::empty(ui, "No shots", &next, |_| ());
+        }
+    }
+}
+
+fn no_match(ui: &mut Ui, cx: &Context) {
+    let links = &cx.study.recording.links;
+    let chosen = cx.focus.seat.link.and_then(|link| links.get(&link)?.lock.as_ref());
+    match chosen.or_else(|| links.values().find_map(|link| link.lock.as_ref())) {
+        Some(lock) => widgets::empty(ui, "This connection is locked", &lock.to_string(), |_| ()),
+        None => {
+            let next = "Players and shots cannot be read from this traffic, but its timing can: see the timeline. \
+                A game can report the rest through telemetry.";
+            widgets::empty(ui, "No match to show", next, |_| ());
+        }
+    }
+}

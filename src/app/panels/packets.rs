@@ -1,0 +1,143 @@
+//! The datagrams at the cursor, with their decoded messages.
+
+use egui::{RichText, ScrollArea, Ui};
+
+use super::table::{Column, ROW, Table, Width};
+use crate::app::widgets::{self, chip};
+use crate::app::{Context, Travel};
+use crate::netcode::CaptureTime;
+use crate::recording::{Link, WireRecord};
+use crate::view::theme::Palette;
+use crate::view::timeline::Hover;
+
+/// How many are listed on each side of the cursor.
+const EACH_SIDE: usize = 60;
+/// How many are looked through on each side for those of one link.
+const SEARCHED: usize = 10_000;
+
+#[derive(Debug, Default)]
+pub struct Packets {
+    all_links: bool,
+    /// Tells apart the datagrams of one moment.
+    picked: Option<WireRecord>,
+    revealed: Option<CaptureTime>,
+}
+
+fn columns(way_width: f32) -> [Column; 4] {
+    [
+        Column::new(
+            "Time",
+            Width::Fixed(68.0),
+            0.0,
+            "When it was captured. Click a packet to move the cursor to it.",
+        ),
+        Column::new("Way", Width::Fixed(way_width), 0.0, "Where it went"),
+        Column::new("Bytes", Width::Number(34.0), 0.0, "Of UDP payload"),
+        Column::new("Contents", Width::Share(1.0), 0.0, "Its first message. Passwords and keys are masked."),
+    ]
+}
+
+fn link<'a>(cx: &Context<'a>) -> Option<&'a Link> {
+    let link = cx.study.recording.links.get(&cx.focus.seat.link_in(cx.game())?)?;
+    link.client.map(|_| &**link)
+}
+
+impl Packets {
+    pub fn title_bar(&mut self, ui: &mut Ui, cx: &Context) {
+        if link(cx).is_some() && cx.study.recording.links.len() > 1 {
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                self.all_links ^= ui.add(chip("All links", self.all_links)).clicked();
+            });
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, cx: &Context) {
+        let (wire, cursor) = (&cx.study.recording.wire, cx.focus.cursor);
+        if wire.is_empty() {
+            let next =
+                "Demos, telemetry and simulations hold none. Open a capture to trace a verdict to the wire.";
+            return widgets::empty(ui, "No packets", next, |_| ());
+        }
+        let link = link(cx).filter(|_| !self.all_links);
+        let wanted = |record: &&WireRecord| {
+            let ends = [Some(record.source), Some(record.destination)];
+            link.is_none_or(|link| ends.contains(&link.client) && ends.contains(&link.server))
+        };
+        let (earlier, later) = wire.split(|record| record.at <= cursor);
+        let mut records: Vec<_> = earlier.rev().take(SEARCHED).filter(wanted).take(EACH_SIDE).collect();
+        records.reverse();
+        let newest = records.len().saturating_sub(1);
+        records.extend(later.take(SEARCHED).filter(wanted).take(EACH_SIDE));
+        let picked =
+            records.iter().position(|record| record.at == cursor && Some(*record) == self.picked.as_ref());
+        let current = picked.unwrap_or(newest);
+        let Some(record) = records.get(current) else {
+            return widgets::empty(
+                ui,
+                "No packets of this link near the cursor",
+                "Move the cursor, or show all links.",
+                |_| (),
+            );
+        };
+
+        let columns = columns(if link.is_some() { 56.0 } else { (ui.available_width() * 0.4).min(270.0) });
+        let table = Table::new(ui, &columns);
+        table.header(ui, None);
+        let reveal = (self.revealed.replace(cursor) != Some(cursor)).then_some(current);
+        ui.allocate_ui(
+            egui::vec2(ui.available_width(), (ui.available_height() * 0.55 / ROW).floor().max(1.0) * ROW),
+            |ui| {
+                table.body(ui, records.len(), reveal, |ui, rows| {
+                    rows.for_each(|index| self.row(ui, cx, &table, records[index], link, index == current));
+                });
+                ui.take_available_space();
+            },
+        );
+        ui.separator();
+        ScrollArea::vertical()
+            .id_salt("messages")
+            .auto_shrink(false)
+            .min_scrolled_height(0.0)
+            .show(ui, |ui| messages(ui, record));
+    }
+
+    fn row(
+        &mut self,
+        ui: &mut Ui,
+        cx: &Context,
+        table: &Table,
+        record: &WireRecord,
+        link: Option<&Link>,
+        current: bool,
+    ) {
+        let palette = Palette::of(ui.ctx());
+        let way = match link {
+            Some(link) if link.client == Some(record.source) => "to server".to_owned(),
+            Some(_) => "to client".to_owned(),
+            None => format!("{} → {}", record.source, record.destination),
+        };
+        let cells = [
+            (&*cx.study.recording.clock_text(record.at, 3), palette.weak),
+            (&way, palette.text),
+            (&record.bytes.to_string(), palette.weak),
+            (record.messages.lines().next().unwrap_or_default(), palette.text),
+        ];
+        let response = table.row(ui, current, false, &cells);
+        if response.hovered() {
+            cx.hover(Hover { at: Some(record.at), ..Hover::default() });
+        }
+        if response.clicked() {
+            self.picked = Some(record.clone());
+            cx.send(Travel::Seek(record.at));
+        }
+    }
+}
+
+fn messages(ui: &mut Ui, record: &WireRecord) {
+    ui.label(widgets::small(format!("{} → {}, {} bytes", record.source, record.destination, record.bytes)));
+    if record.messages.is_empty() {
+        ui.weak("Its contents are not decoded: the protocol is unknown, or the link is still locked.");
+    } else {
+        ui.add(egui::Label::new(RichText::new(record.messages.trim_end()).monospace()).selectable(true));
+    }
+}

@@ -1,0 +1,247 @@
+//! Each player's link and shots, worst link first.
+
+use egui::{Color32, RichText, ScrollArea, Ui};
+
+use super::table::{Column, ROW, Table, Width};
+use crate::analysis::{DirectionHealth, LinkSummary, PlayerSummary, Summary, Trouble};
+use crate::app::{Context, Travel, widgets};
+use crate::recording::{Basis, Fact, Vantage};
+use crate::view::theme::Palette;
+use crate::view::timeline::{Hover, Seat};
+
+const COLUMNS: [Column; 9] = [
+    Column::new("Player", Width::Share(1.0), 0.0, "Click one to see their view and their link"),
+    Column::new(
+        "Link",
+        Width::Fixed(46.0),
+        0.0,
+        "Bad from 1% of loss, 15 ms of jitter or a 150 ms round trip",
+    ),
+    Column::new("Ping", Width::Number(46.0), 0.0, "The median round trip"),
+    Column::new("Jitter", Width::Number(42.0), 400.0, "The mean change from one round trip to the next"),
+    Column::new(
+        "Loss ↓",
+        Width::Number(42.0),
+        0.0,
+        "Packets lost on the way to the client. A ~ marks an estimate.",
+    ),
+    Column::new(
+        "Loss ↑",
+        Width::Number(42.0),
+        325.0,
+        "Packets lost on the way to the server. A ~ marks an estimate.",
+    ),
+    Column::new("Disputed", Width::Number(66.0), 480.0, "Of the shots whose outcome is known"),
+    Column::new(
+        "Frozen",
+        Width::Number(48.0),
+        560.0,
+        "How often other players stood frozen on this player's screen",
+    ),
+    Column::new(
+        "Error",
+        Width::Number(52.0),
+        630.0,
+        "How far from the truth other players were drawn, on average",
+    ),
+];
+
+/// A link, a player, or both.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    link: Option<&'a LinkSummary>,
+    player: Option<&'a PlayerSummary>,
+}
+
+pub fn show(ui: &mut Ui, cx: &Context, summary: &Summary) {
+    let entries = entries(summary);
+    super::range_chip(ui, cx);
+    if entries.is_empty() {
+        let next = if cx.focus.selection.is_some() {
+            "Press Esc to clear the range."
+        } else {
+            "No connection has been seen in this recording."
+        };
+        return widgets::empty(ui, "No players or links", next, |_| ());
+    }
+    let calm = matches!(summary.diagnosis.trouble, Trouble::None | Trouble::Unknown);
+    let sentence = RichText::new(&summary.diagnosis.sentence);
+    ui.label(if calm { sentence.weak() } else { sentence });
+    let table = Table::new(ui, &COLUMNS);
+    table.header(ui, None);
+    let (shown_link, room) = (cx.focus.seat.link_in(cx.game()), ui.available_height());
+    let chosen = entries.iter().find(|entry| entry.link.is_some_and(|link| Some(link.id) == shown_link));
+    let height = (entries.len() as f32 * ROW).min(if chosen.is_some() {
+        (room * 0.55 / ROW).floor().max(1.0) * ROW
+    } else {
+        room
+    });
+    ui.allocate_ui(egui::vec2(ui.available_width(), height), |ui| {
+        table.body(ui, entries.len(), None, |ui, rows| {
+            entries[rows].iter().for_each(|entry| row(ui, cx, &table, *entry))
+        });
+        ui.take_available_space();
+    });
+    if let Some(link) = chosen.and_then(|entry| entry.link) {
+        ScrollArea::vertical().id_salt("details").min_scrolled_height(0.0).show(ui, |ui| details(ui, link));
+    }
+}
+
+fn entries(summary: &Summary) -> Vec<Entry<'_>> {
+    let by_name: rustc_hash::FxHashMap<_, _> = summary
+        .players
+        .iter()
+        .map(|player| ((player.server, player.player, &*player.name), player))
+        .collect();
+    let owner = |link: &LinkSummary| {
+        let named =
+            by_name.get(&(link.server, link.player?, link.name.as_deref().unwrap_or_default())).copied();
+        named.or_else(|| {
+            summary
+                .players
+                .iter()
+                .find(|player| (player.server, Some(player.player)) == (link.server, link.player))
+        })
+    };
+    let mut entries: Vec<_> =
+        summary.links.iter().map(|link| Entry { link: Some(link), player: owner(link) }).collect();
+    let linked: rustc_hash::FxHashSet<_> =
+        entries.iter().filter_map(|entry| entry.player.map(std::ptr::from_ref)).collect();
+    let others = summary.players.iter().filter(|player| !linked.contains(&std::ptr::from_ref(*player)));
+    entries.extend(others.map(|player| Entry { link: None, player: Some(player) }));
+    entries
+}
+
+fn known(value: Option<f64>, text: impl Fn(f64) -> String) -> String {
+    value.map_or_else(|| "–".into(), text)
+}
+
+fn loss(direction: &DirectionHealth) -> String {
+    let about = if direction.loss_basis == Some(Basis::Modelled) { "~" } else { "" };
+    known(direction.loss_percent, |percent| format!("{about}{percent:.1}%"))
+}
+
+fn verdict(link: &LinkSummary, palette: &Palette) -> (&'static str, Color32) {
+    match (link.health.badness(), link.health.worst_loss_percent()) {
+        _ if link.locked.is_some() => ("Locked", palette.warning),
+        (1.0.., _) => ("Bad", palette.bad),
+        (_, Some(_)) => ("Good", palette.good),
+        (_, None) => ("–", palette.weak),
+    }
+}
+
+fn row(ui: &mut Ui, cx: &Context, table: &Table, Entry { link, player }: Entry) {
+    let (palette, health) = (Palette::of(ui.ctx()), link.map(|link| &link.health));
+    let address =
+        link.filter(|link| link.name.is_none()).and_then(|link| link.client).map(|client| client.to_string());
+    let name = player
+        .map(|player| player.name.to_string())
+        .or(address)
+        .or(link.map(LinkSummary::label))
+        .unwrap_or_default();
+    let millis = |value: Option<f64>| known(value, |millis| format!("{millis:.0} ms"));
+    let (down, up) =
+        health.map_or(("–".into(), "–".into()), |health| (loss(&health.down), loss(&health.up)));
+    let shots = player.map(|player| &player.shots).filter(|shots| shots.judged > 0);
+    let unit = cx.game().map_or("", |game| &game.unit);
+    let cells: [(&str, Color32); 9] = [
+        (&name, palette.text),
+        link.map_or(("–", palette.weak), |link| verdict(link, palette)),
+        (&millis(health.and_then(|health| health.rtt_ms)), palette.text),
+        (&millis(health.and_then(|health| health.jitter_ms)), palette.text),
+        (&down, palette.text),
+        (&up, palette.text),
+        (&shots.map_or("–".into(), |shots| format!("{} of {}", shots.disputed, shots.judged)), palette.text),
+        (
+            &known(player.and_then(|player| player.frozen_percent), |percent| format!("{percent:.1}%")),
+            palette.text,
+        ),
+        (
+            &known(player.and_then(|player| player.position_error), |error| format!("{error:.1} {unit}")),
+            palette.text,
+        ),
+    ];
+    let (seat, id) = (
+        cx.focus.seat,
+        player.filter(|player| player.server == cx.focus.seat.server).map(|player| player.player),
+    );
+    let selected = match link {
+        Some(link) => Some(link.id) == seat.link_in(cx.game()),
+        None => id.is_some() && id == seat.viewer,
+    };
+    let response = table.row(ui, selected, id.is_some() && id == cx.focus.hover.player, &cells);
+    if response.hovered() {
+        cx.hover(Hover { player: id, ..Hover::default() });
+    }
+    if response.clicked() {
+        choose(cx, link, player);
+    }
+}
+
+/// Takes the player's view if it is known, or else shows their link, or else studies them.
+fn choose(cx: &Context, link: Option<&LinkSummary>, player: Option<&PlayerSummary>) {
+    let recording = &cx.study.recording;
+    let seated = recording.matches.values().find_map(|game| {
+        let (id, _) = game.viewers.iter().find(|(id, viewer)| match link {
+            Some(link) => viewer.link == Some(link.id),
+            None => player.is_some_and(|player| (player.server, player.player) == (game.server, **id)),
+        })?;
+        Some(Seat::of_player(game, *id))
+    });
+    let bare = || link.and_then(|link| Some(Seat::of_link(link.id, recording.links.get(&link.id)?)));
+    match (seated.or_else(bare), player) {
+        (Some(seat), _) => cx.send(Travel::SeenBy(seat)),
+        (None, Some(player)) => cx.send(Travel::Study(player.player)),
+        (None, None) => {}
+    }
+    let active = link.and_then(|link| link.active.clone());
+    if let Some(active) =
+        active.filter(|active| !cx.focus.following && !(active.start..=active.end).contains(&cx.focus.cursor))
+    {
+        cx.send(Travel::Seek(active.start + (active.end - active.start) / 2));
+    }
+}
+
+fn details(ui: &mut Ui, link: &LinkSummary) {
+    if let Some(lock) = &link.locked {
+        widgets::notice(ui, lock);
+    }
+    let observed = |label, value: String| Fact::new(label, value, Basis::Observed);
+    let traffic = |label, direction: &DirectionHealth| {
+        let parts = [
+            Some(format!("{} packets", direction.packets)),
+            direction.packets_per_s.map(|rate| format!("{rate:.0} a second")),
+            Some(
+                direction
+                    .lost
+                    .map_or("loss cannot be counted from here".into(), |lost| format!("{lost} lost")),
+            ),
+            direction.reordered.filter(|count| *count > 0).map(|count| format!("{count} reordered")),
+            direction.longest_stall_ms.map(|millis| format!("longest stall {millis:.0} ms")),
+        ];
+        Fact::new(
+            label,
+            parts.into_iter().flatten().collect::<Vec<_>>().join(", "),
+            direction.loss_basis.unwrap_or(Basis::Observed),
+        )
+    };
+    let vantage = match link.seen_from {
+        Vantage::Unknown => None,
+        Vantage::Both => Some(observed("Captured at", "both ends".into())),
+        end => Some(Fact::new("Captured at", format_args!("the {end}"), Basis::Modelled)),
+    };
+    let jitter = link.health.jitter_ms.zip(link.health.rtt_min_ms);
+    let facts = [
+        jitter.map(|(jitter, least)| {
+            observed("Round trip", format!("{least:.0} ms at best, {jitter:.1} ms of jitter"))
+        }),
+        Some(traffic("To the client", &link.health.down)),
+        Some(traffic("To the server", &link.health.up)),
+        link.client
+            .zip(link.server)
+            .map(|(client, server)| observed("Addresses", format!("{client} to {server}"))),
+        Some(observed("Protocol", link.game.into())),
+        vantage,
+    ];
+    widgets::facts(ui, &facts.into_iter().flatten().chain(link.facts.iter().cloned()).collect::<Vec<_>>());
+}

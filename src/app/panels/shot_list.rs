@@ -1,0 +1,156 @@
+//! Which shots the table lists, and in what order.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::analysis::{Cause, JudgedShot, Outcome};
+use crate::netcode::CaptureTime;
+use crate::session::Study;
+use crate::view::timeline::Stretch;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Outcomes {
+    #[default]
+    Disputed,
+    All,
+    Only(Outcome),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    pub outcomes: Outcomes,
+    pub cause: Option<Cause>,
+    /// By name, as the shooter or as the target.
+    pub player: Option<Arc<str>>,
+    pub weapon: Option<Cow<'static, str>>,
+}
+
+impl Filter {
+    fn admits(&self, judged: &JudgedShot) -> bool {
+        let outcome = match self.outcomes {
+            Outcomes::Disputed => judged.is_disputed(),
+            Outcomes::All => true,
+            Outcomes::Only(outcome) => judged.judgement.outcome == outcome,
+        };
+        let involves = |name: &str| *judged.names.shooter == *name || judged.names.target() == Some(name);
+        outcome
+            && self.cause.is_none_or(|cause| judged.judgement.cause == Some(cause))
+            && self.player.as_deref().is_none_or(involves)
+            && self.weapon.as_ref().is_none_or(|weapon| judged.shot.weapon == *weapon)
+    }
+}
+
+/// In the order of the table's columns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::VariantArray, strum::IntoStaticStr)]
+pub enum SortBy {
+    Outcome,
+    #[default]
+    Time,
+    Shooter,
+    Target,
+    Weapon,
+    Cause,
+    /// The widest first.
+    Miss,
+}
+
+/// Text as a number that sorts as its first bytes do, in either case. No text sorts last.
+fn text_key(text: Option<&str>) -> u128 {
+    let Some(text) = text else { return u128::MAX };
+    let mut key = [0; 16];
+    key.iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte.to_ascii_lowercase());
+    u128::from_be_bytes(key)
+}
+
+impl SortBy {
+    fn key(self, judged: &JudgedShot) -> u128 {
+        match self {
+            Self::Outcome => u128::from(!judged.is_disputed()) << 8 | judged.judgement.outcome as u128,
+            Self::Time => 0,
+            Self::Shooter => text_key(Some(&judged.names.shooter)),
+            Self::Target => text_key(judged.names.target()),
+            Self::Weapon => text_key(Some(&judged.shot.weapon)),
+            Self::Cause => text_key(judged.judgement.cause.map(Cause::label)),
+            Self::Miss => judged.miss().map_or(u128::MAX, |miss| u128::from(!miss.to_bits())),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Query {
+    pub filter: Filter,
+    pub sort: SortBy,
+    pub range: Option<Stretch>,
+}
+
+/// It takes in only the new shots as a recording grows.
+#[derive(Debug, Default)]
+pub struct ShotList {
+    query: Query,
+    forgotten: Option<CaptureTime>,
+    /// Sort keys and shot numbers, in order.
+    rows: Vec<(u128, u64)>,
+    listed_until: u64,
+    /// Of the shots in the range, whatever the filter.
+    pub total: u64,
+    pub disputed: u64,
+    /// What there is to filter by.
+    pub players: BTreeSet<Arc<str>>,
+    pub weapons: BTreeSet<Cow<'static, str>>,
+    surveyed_until: u64,
+}
+
+impl ShotList {
+    pub fn update(&mut self, study: &Study, query: Query) {
+        let shots = &study.findings.shots;
+        if query != self.query || study.recording.forgotten != self.forgotten {
+            self.rows.clear();
+            (self.query, self.forgotten) = (query, study.recording.forgotten);
+            (self.listed_until, self.total, self.disputed) = (0, 0, 0);
+        }
+        let newest = shots.last().map_or(0, |judged| judged.number);
+        let after = |number: u64| shots.split(move |judged| judged.number <= number).1;
+        after(std::mem::replace(&mut self.surveyed_until, newest)).for_each(|judged| self.survey(judged));
+
+        let (Query { filter, sort, range }, sorted) = (&self.query, self.rows.len());
+        let fresh = after(std::mem::replace(&mut self.listed_until, newest));
+        for judged in fresh.filter(|judged| range.is_none_or(|range| range.contains(judged.shot.at))) {
+            self.total += 1;
+            self.disputed += u64::from(judged.is_disputed());
+            self.rows.extend(filter.admits(judged).then(|| (sort.key(judged), judged.number)));
+        }
+        if self.rows.len() > sorted {
+            // Being stable, this keeps equal keys in order of time, and is quick on what is sorted already.
+            self.rows.sort_by_key(|(key, _)| *key);
+        }
+    }
+
+    fn survey(&mut self, judged: &JudgedShot) {
+        let names = &judged.names;
+        for name in [Some(&names.shooter), names.client_target.as_ref().or(names.server_target.as_ref())]
+            .into_iter()
+            .flatten()
+        {
+            if !self.players.contains(name) {
+                self.players.insert(name.clone());
+            }
+        }
+        if !self.weapons.contains(&judged.shot.weapon) {
+            self.weapons.insert(judged.shot.weapon.clone());
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn number(&self, index: usize) -> Option<u64> {
+        self.rows.get(index).map(|(_, number)| *number)
+    }
+
+    /// Where a shot is listed, or else where it would be.
+    pub fn find(&self, judged: &JudgedShot) -> Result<usize, usize> {
+        self.rows.binary_search(&(self.query.sort.key(judged), judged.number))
+    }
+}

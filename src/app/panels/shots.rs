@@ -1,0 +1,214 @@
+//! The shots table, with its filters.
+
+use egui::Ui;
+use strum::VariantArray;
+
+use super::shot_list::{Filter, Outcomes, Query, ShotList, SortBy};
+use super::table::{Column, Table, Width};
+use crate::analysis::{JudgedShot, Outcome};
+use crate::app::widgets::{self, chip, drop_down, menu_choice};
+use crate::app::{Command, Context, Travel, Way};
+use crate::view::theme::{self, Palette};
+use crate::view::timeline::Hover;
+
+#[derive(Debug, Default)]
+pub struct Shots {
+    pub filter: Filter,
+    sort: SortBy,
+    reversed: bool,
+    list: ShotList,
+    /// The selected shot that the table last scrolled to.
+    revealed: Option<u64>,
+}
+
+fn columns(time_width: f32) -> [Column; 7] {
+    [
+        Column::new("Outcome", Width::Fixed(12.0), 0.0, "The outcome; the legend is above the timeline"),
+        Column::new(
+            "Time",
+            Width::Fixed(time_width),
+            0.0,
+            "When it was fired, from the start of the recording",
+        ),
+        Column::new("Shooter", Width::Share(1.0), 0.0, "Who fired"),
+        Column::new("Target", Width::Share(1.0), 335.0, "Who was hit, on either side"),
+        Column::new("Weapon", Width::Share(1.0), 520.0, "What was fired"),
+        Column::new(
+            "Cause",
+            Width::Share(2.3),
+            0.0,
+            "Why the two sides disagree. A ? marks a doubtful verdict.",
+        ),
+        Column::new("Miss", Width::Number(44.0), 410.0, "By how much the side that missed did so"),
+    ]
+}
+
+impl Shots {
+    pub fn set_filter(&mut self, filter: Filter) {
+        (self.filter, self.revealed) = (filter, None);
+    }
+
+    pub fn sort(&mut self, by: SortBy) {
+        (self.reversed, self.sort, self.revealed) = (self.sort == by && !self.reversed, by, None);
+    }
+
+    pub fn step(&mut self, way: Way, cx: &Context) {
+        self.update(cx);
+        let onward = (way == Way::Forward) != self.reversed;
+        let index = match (cx.shot().map(|judged| self.list.find(judged)), onward) {
+            (Some(Ok(index)), true) => Some(index + 1),
+            (Some(Err(index)), true) => Some(index),
+            (Some(Ok(index) | Err(index)), false) => index.checked_sub(1),
+            (None, true) => Some(0),
+            (None, false) => self.list.len().checked_sub(1),
+        };
+        if let Some(number) = index.and_then(|index| self.list.number(index)) {
+            cx.send(Travel::SelectShot(number));
+        }
+    }
+
+    fn update(&mut self, cx: &Context) {
+        self.list.update(
+            cx.study,
+            Query { filter: self.filter.clone(), sort: self.sort, range: cx.focus.selection },
+        );
+    }
+
+    pub fn title_bar(&mut self, ui: &mut Ui, cx: &Context) {
+        self.update(cx);
+        let (disputed, total) = (self.list.disputed, self.list.total);
+        super::title_note(ui, &[format!("{disputed} of {total} disputed"), format!("{disputed} of {total}")]);
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, cx: &Context) {
+        self.update(cx);
+        if cx.study.findings.shots.is_empty() {
+            return super::no_shots(ui, cx);
+        }
+        ui.horizontal_wrapped(|ui| self.filters(ui, cx));
+        if self.list.len() == 0 {
+            return self.none_listed(ui, cx);
+        }
+        let recording = &cx.study.recording;
+        let columns = columns(recording.clock_text(recording.end(), 1).len() as f32 * 6.2 + 4.0);
+        let table = Table::new(ui, &columns);
+        if let Some(index) = table.header(ui, Some((self.sort as usize, self.reversed))) {
+            cx.send(Command::Sort(SortBy::VARIANTS[index]));
+        }
+        let flip = |index: usize| if self.reversed { self.list.len() - 1 - index } else { index };
+        let moved = std::mem::replace(&mut self.revealed, cx.focus.shot) != cx.focus.shot;
+        let reveal = cx.shot().filter(|_| moved).and_then(|judged| self.list.find(judged).ok());
+        table.body(ui, self.list.len(), reveal.map(flip), |ui, rows| {
+            let shots = rows.filter_map(|index| cx.study.findings.shot(self.list.number(flip(index))?));
+            shots.for_each(|judged| row(ui, cx, &table, judged));
+        });
+    }
+
+    fn filters(&self, ui: &mut Ui, cx: &Context) {
+        ui.spacing_mut().item_spacing = egui::vec2(5.0, 5.0);
+        let (filter, tally) = (&self.filter, &cx.study.findings.tally);
+        let with = |change: &dyn Fn(&mut Filter)| {
+            let mut filter = filter.clone();
+            change(&mut filter);
+            Command::Filter(filter)
+        };
+        for (label, outcomes) in [("Disputed", Outcomes::Disputed), ("All", Outcomes::All)] {
+            if ui.add(chip(label, filter.outcomes == outcomes)).clicked() {
+                cx.send(with(&|filter| filter.outcomes = outcomes));
+            }
+        }
+        drop_down(ui, "Filter", false, |ui| {
+            let choose = |ui: &mut Ui, label: &str, change: &dyn Fn(&mut Filter)| {
+                let command = with(change);
+                menu_choice(ui, cx, label, command == Command::Filter(filter.clone()), command);
+            };
+            let submenu = |ui: &mut Ui, title: &str, entries: &dyn Fn(&mut Ui)| {
+                ui.menu_button(title, |ui| egui::ScrollArea::vertical().max_height(420.0).show(ui, entries));
+            };
+            submenu(ui, "Outcome", &|ui| {
+                for outcome in Outcome::VARIANTS.iter().filter(|outcome| tally.count(**outcome) > 0) {
+                    choose(ui, outcome.label(), &|filter| filter.outcomes = Outcomes::Only(*outcome));
+                }
+            });
+            submenu(ui, "Cause", &|ui| {
+                tally
+                    .ranked_causes()
+                    .into_iter()
+                    .for_each(|(cause, _)| choose(ui, cause.label(), &|filter| filter.cause = Some(cause)));
+            });
+            submenu(ui, "Player", &|ui| {
+                self.list
+                    .players
+                    .iter()
+                    .for_each(|name| choose(ui, name, &|filter| filter.player = Some(name.clone())));
+            });
+            submenu(ui, "Weapon", &|ui| {
+                self.list
+                    .weapons
+                    .iter()
+                    .for_each(|name| choose(ui, name, &|filter| filter.weapon = Some(name.clone())));
+            });
+        });
+        drop_down(ui, "Sort", false, |ui| {
+            SortBy::VARIANTS
+                .iter()
+                .for_each(|by| drop(menu_choice(ui, cx, by.into(), *by == self.sort, Command::Sort(*by))));
+        });
+        let only = if let Outcomes::Only(outcome) = filter.outcomes { Some(outcome.label()) } else { None };
+        let active: [(Option<&str>, &dyn Fn(&mut Filter)); 4] = [
+            (only, &|filter| filter.outcomes = Outcomes::Disputed),
+            (filter.cause.map(|cause| cause.label()), &|filter| filter.cause = None),
+            (filter.player.as_deref(), &|filter| filter.player = None),
+            (filter.weapon.as_deref(), &|filter| filter.weapon = None),
+        ];
+        for (label, clear) in active.into_iter().filter_map(|(label, clear)| Some((label?, clear))) {
+            widgets::bind(ui.add(chip(format!("{label}  ×"), true)), cx, "Remove this filter", with(clear));
+        }
+        super::range_chip(ui, cx);
+    }
+
+    fn none_listed(&self, ui: &mut Ui, cx: &Context) {
+        let unknown = cx.study.findings.tally.judged == 0;
+        let (why, next) = match (self.filter == Filter::default(), cx.focus.selection) {
+            (true, None) if unknown => (
+                "No shot could be judged",
+                "This recording does not hold both sides' verdicts. Pick any shot to see what is missing.",
+            ),
+            (true, None) => {
+                ("No shot is disputed", "Client and server agree on every shot that could be judged.")
+            }
+            (true, Some(_)) => ("No disputed shot in this range", "Press Esc to clear the range."),
+            (false, _) => ("No shot fits the filter", "Remove a filter above, or list every shot."),
+        };
+        let all = Command::Filter(Filter { outcomes: Outcomes::All, ..Filter::default() });
+        widgets::empty(ui, why, next, |ui| {
+            drop(widgets::bind(ui.button("List all shots"), cx, "Whatever their outcome", all))
+        });
+    }
+}
+
+fn row(ui: &mut Ui, cx: &Context, table: &Table, judged: &JudgedShot) {
+    let (palette, judgement) = (Palette::of(ui.ctx()), &judged.judgement);
+    let doubt = if judged.is_disputed() && !judgement.certain { "?" } else { "" };
+    let cause =
+        format!("{}{doubt}", judgement.cause.map_or(judgement.outcome.label(), |cause| cause.label()));
+    let miss = judged.miss().map(|miss| format!("{miss:.1} {}", judged.setting.unit)).unwrap_or_default();
+    let cells = [
+        (judgement.outcome.label(), palette.text),
+        (&cx.study.recording.clock_text(judged.shot.at, 1), palette.weak),
+        (&judged.names.shooter, palette.text),
+        (judged.names.target().unwrap_or_default(), palette.text),
+        (&judged.shot.weapon, palette.weak),
+        (&cause, palette.weak),
+        (&miss, palette.weak),
+    ];
+    let number = Some(judged.number);
+    let response = table.row(ui, cx.focus.shot == number, cx.focus.hover.shot == number, &cells);
+    theme::outcome_mark(ui.painter(), table.mark_centre(&response), 4.5, judgement.outcome);
+    if response.hovered() {
+        cx.hover(Hover { shot: number, ..Hover::default() });
+    }
+    if response.clicked() {
+        cx.send(Travel::SelectShot(judged.number));
+    }
+}

@@ -1,0 +1,75 @@
+//! The timeline's title bar: the play controls, the clock and the legend.
+
+use egui::{Align, Layout, RichText, Ui};
+
+use crate::app::focus::SPEEDS;
+use crate::app::widgets::{Icon, bind, chip, drop_down, icon_button, menu_choice};
+use crate::app::{Context, Step, Travel, Way};
+use crate::view::{fonts, theme};
+
+/// The legend's width in one row.
+const LEGEND: f32 = 1010.0;
+
+pub fn show(ui: &mut Ui, cx: &Context, ranges: impl FnOnce(&mut Ui)) {
+    let focus = cx.focus;
+    ui.spacing_mut().item_spacing.x = 2.0;
+    icon_button(
+        ui,
+        cx,
+        Icon::Skip(Way::Back),
+        "Previous disputed shot",
+        Travel::Step(Step::DisputedShot, Way::Back),
+    );
+    let (icon, what) =
+        if focus.playing || focus.following { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+    icon_button(ui, cx, icon, what, Travel::PlayOrPause);
+    icon_button(
+        ui,
+        cx,
+        Icon::Skip(Way::Forward),
+        "Next disputed shot",
+        Travel::Step(Step::DisputedShot, Way::Forward),
+    );
+    ui.spacing_mut().item_spacing.x = 5.0;
+    let clock = cx.study.recording.clock_text(focus.cursor, 3);
+    let width = cx.study.recording.clock_text(cx.study.recording.end(), 3).len() as f32 * 8.2 + 8.0;
+    ui.add_sized(
+        [width, 22.0],
+        egui::Label::new(RichText::new(clock).font(fonts::bold(fonts::BODY + 1.0))).extend(),
+    );
+    drop_down(ui, &format!("{}×", focus.speed), false, |ui| {
+        for speed in SPEEDS {
+            menu_choice(ui, cx, &format!("{speed}×"), speed == focus.speed, Travel::Speed(speed));
+        }
+    })
+    .on_hover_text("The speed of playback");
+    let loops = focus.shot.is_some() || focus.selection.is_some();
+    bind(
+        ui.add_enabled(loops, chip("Loop", focus.looping)),
+        cx,
+        "Play the shot or the range over and over",
+        Travel::ToggleLoop,
+    );
+    drop_down(ui, "Ranges", false, ranges);
+    if cx.document.is_live() {
+        let label = if focus.following { "Live" } else { "Back to live" };
+        bind(ui.add(chip(label, focus.following)), cx, "Follow the present", Travel::ToEnd);
+    }
+    let room = ui.available_rect_before_wrap();
+    if room.width() >= LEGEND + 12.0 {
+        let rect = egui::Rect::from_x_y_ranges(
+            room.right() - LEGEND..=room.right() + 40.0,
+            room.center().y - 11.0..=room.center().y + 11.0,
+        );
+        theme::legend(
+            &mut ui.new_child(egui::UiBuilder::new().max_rect(rect).layout(Layout::top_down(Align::Min))),
+        );
+    } else {
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            drop_down(ui, "Legend", false, |ui| {
+                ui.set_width(470.0);
+                theme::legend(ui);
+            });
+        });
+    }
+}

@@ -1,0 +1,105 @@
+//! Asking the user for files or for a name, without blocking the window.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+use egui::{Id, Key, Modal, TextEdit};
+
+use super::config::Config;
+use super::widgets::{heading, main_button};
+use super::{Arrange, Command, Context, File};
+
+/// Nobody cancels a dialog this quickly, so there was none to show.
+const NO_DIALOG: Duration = Duration::from_millis(400);
+
+type WithFiles = fn(Vec<PathBuf>) -> File;
+
+#[derive(Default)]
+pub(super) enum Prompt {
+    #[default]
+    None,
+    /// The system's dialog is open. It answers `None` if this desktop has none.
+    Files(Receiver<Option<Vec<PathBuf>>>, WithFiles),
+    Path(String, WithFiles),
+    LayoutName(String),
+}
+
+impl Prompt {
+    pub fn files(context: &egui::Context, folder: Option<PathBuf>, then: WithFiles) -> Self {
+        let (answer, answers) = crossbeam_channel::bounded(1);
+        let context = context.clone();
+        std::thread::spawn(move || {
+            let dialog = rfd::FileDialog::new().set_title("Open captures, demos or telemetry of one match");
+            let asked = Instant::now();
+            let files =
+                folder.iter().fold(dialog, |dialog, folder| dialog.set_directory(folder)).pick_files();
+            answer.send(files.or_else(|| (asked.elapsed() > NO_DIALOG).then(Vec::new))).ok();
+            context.request_repaint();
+        });
+        Self::Files(answers, then)
+    }
+
+    pub fn show(&mut self, cx: &Context, config: &Config) {
+        let finished = match self {
+            Self::None => false,
+            Self::Files(answers, then) => match answers.try_recv() {
+                Ok(Some(files)) => {
+                    (!files.is_empty()).then(|| cx.send(then(files)));
+                    true
+                }
+                Ok(None) => {
+                    *self = Self::Path(String::new(), *then);
+                    cx.egui.request_repaint();
+                    false
+                }
+                Err(error) => error.is_disconnected(),
+            },
+            Self::Path(path, then) => {
+                let help = "This desktop has no file dialog. Type a path, or drop files on the window.";
+                ask(cx, ["Open a file", help, "Path", "Open"], path, |path| then(vec![path.into()]).into())
+            }
+            Self::LayoutName(name) => {
+                let verb = if config.layout_file(name).exists() { "Replace" } else { "Save" };
+                let help = "It will be listed under View > Layout.";
+                ask(cx, ["Save this layout", help, "Name", verb], name, |name| {
+                    Arrange::Save(name.into()).into()
+                })
+            }
+        };
+        if finished {
+            *self = Self::None;
+        }
+    }
+}
+
+/// Returns whether the dialog is done with.
+fn ask(
+    cx: &Context,
+    [title, help, field, verb]: [&str; 4],
+    text: &mut String,
+    then: impl Fn(&str) -> Command,
+) -> bool {
+    let modal = Modal::new(Id::unique("prompt")).show(cx.egui, |ui| {
+        ui.set_width(420.0);
+        heading(ui, title);
+        ui.weak(help);
+        let edit = ui
+            .add(TextEdit::singleline(text).hint_text(field).desired_width(f32::INFINITY))
+            .accessible_name(field);
+        let entered = edit.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        if ui.memory(|memory| memory.focused().is_none()) {
+            edit.request_focus();
+        }
+        let buttons = |ui: &mut egui::Ui| {
+            let filled = !text.trim().is_empty();
+            if (ui.add_enabled_ui(filled, |ui| main_button(ui, verb)).inner.clicked() || entered) && filled {
+                cx.send(then(text.trim()));
+                ui.close();
+            }
+            ui.button("Cancel").clicked().then(|| ui.close());
+        };
+        egui::Sides::new().show(ui, |_| (), buttons);
+    });
+    modal.should_close()
+}

@@ -1,0 +1,237 @@
+//! Carries out commands, and keeps up with the source.
+
+use std::path::PathBuf;
+
+use egui::{Theme, ThemePreference, ViewportCommand};
+
+use super::{
+    Arrange, BuiltIn, Command, Context, File, Focus, Opening, Outbox, Parts, Prompt, Travel, Window,
+};
+use crate::capture::Input;
+use crate::recording::{Error, Notice};
+use crate::session::{Options, Status};
+use crate::view::timeline::Fold;
+
+/// More would push the panels off the screen.
+const MOST_BANNERS: usize = 3;
+
+impl Window {
+    pub fn apply(&mut self, command: impl Into<Command>) {
+        let (parts, subject) = (&mut self.parts, self.focus.subject);
+        match command.into() {
+            Command::File(file) => self.file(file),
+            Command::Travel(travel) => {
+                parts.untouched = false;
+                self.travel(travel);
+            }
+            Command::Arrange(arrange) => self.arrange(arrange).unwrap_or_else(|notice| self.apply(notice)),
+            Command::StepList(way) => self.lend(|parts, cx| parts.panels.shots.step(way, cx)),
+            Command::Filter(filter) => parts.panels.shots.set_filter(filter),
+            Command::Sort(by) => parts.panels.shots.sort(by),
+            Command::Toggle(fold) => {
+                parts.panels.timeline.toggle(fold, subject);
+            }
+            Command::ToggleSubject => {
+                subject.into_iter().for_each(|player| self.apply(Command::Toggle(Fold::Player(player))))
+            }
+            Command::NextCoordinate => parts.panels.timeline.next_coordinate(),
+            Command::Camera(camera) => parts.panels.move_camera(camera),
+            Command::Theme(theme) => {
+                parts.settings.theme = theme;
+                self.egui.set_theme(theme);
+                self.save_settings();
+            }
+            Command::ToggleTheme => {
+                let dark = self.egui.theme() == Theme::Dark;
+                self.apply(Command::Theme(if dark { ThemePreference::Light } else { ThemePreference::Dark }));
+            }
+            Command::ToggleHelp => parts.help = !parts.help,
+            Command::Warn(notice) => {
+                parts.banners.retain(|old| *old != notice);
+                parts.banners.insert(0, notice);
+                parts.banners.truncate(MOST_BANNERS);
+            }
+            Command::Dismiss(notice) => parts.banners.retain(|old| *old != notice),
+            Command::Attach(command) => self.lend(|parts, cx| parts.attach.apply(command, cx)),
+            Command::WhatIf(command) => self.lend(|parts, cx| parts.panels.what_if.apply(command, cx)),
+            Command::Share(command) => parts.panels.share.apply(command),
+            Command::Quit => self.egui.send_viewport_cmd(ViewportCommand::Close),
+        }
+        self.egui.request_repaint();
+    }
+
+    /// Runs code that needs a [`Context`] between frames.
+    fn lend(&mut self, to: impl FnOnce(&mut Parts, &Context)) {
+        let (outbox, document) = (Outbox::default(), &self.document);
+        to(
+            &mut self.parts,
+            &Context {
+                egui: &self.egui,
+                document,
+                study: &document.study,
+                focus: &self.focus,
+                outbox: &outbox,
+            },
+        );
+        self.deliver(outbox);
+    }
+
+    pub(super) fn deliver(&mut self, outbox: Outbox) {
+        outbox.opening.into_inner().into_iter().for_each(|opening| self.open(opening));
+        outbox.commands.into_inner().into_iter().for_each(|command| self.apply(command));
+    }
+
+    fn travel(&mut self, travel: Travel) {
+        let (study, before) = (&self.document.study, self.focus.shot);
+        self.focus.travel(travel, study, self.document.is_live());
+        if let Some(judged) =
+            self.focus.shot.filter(|_| self.focus.shot != before).and_then(|shot| study.findings.shot(shot))
+        {
+            self.parts.panels.suit(judged);
+        }
+    }
+
+    fn file(&mut self, command: File) {
+        let folder =
+            self.parts.settings.recent.first().and_then(|files| files.first()?.parent().map(PathBuf::from));
+        let with = |earlier: &[Input], files: Vec<PathBuf>| {
+            let new = files.into_iter().filter(|file| earlier.iter().all(|input| input.file() != Some(file)));
+            Opening::inputs(earlier.iter().cloned().chain(new.map(Input::path)).collect(), Options::default())
+        };
+        match command {
+            File::Choose | File::ChooseMore if matches!(self.parts.prompt, Prompt::Files(..)) => {}
+            File::Choose => self.parts.prompt = Prompt::files(&self.egui, folder, File::Open),
+            File::ChooseMore => self.parts.prompt = Prompt::files(&self.egui, folder, File::Add),
+            File::Add(files) if self.document.can_add() => self.open(with(&self.document.inputs, files)),
+            File::Open(files) | File::Add(files) => self.open(with(&[], files)),
+            File::OpenSample => self.open(Opening::sample()),
+            File::Stop if self.parts.pending.is_some() => self.parts.pending = None,
+            File::Stop => self.document.stop(),
+        }
+    }
+
+    fn arrange(&mut self, command: Arrange) -> Result<(), Notice> {
+        let Parts { arrangement, config, prompt, layout_edited, .. } = &mut self.parts;
+        (*layout_edited, arrangement.chosen) = (true, true);
+        match command {
+            Arrange::Reveal(panel) => {
+                if arrangement.is_small() && !arrangement.shows(panel) {
+                    arrangement.leave_small(&self.egui);
+                }
+                arrangement.reveal(panel);
+            }
+            Arrange::Close(panel) => arrangement.close(panel),
+            Arrange::Use(built_in) => arrangement.switch(&self.egui, built_in.layout()),
+            Arrange::Load(file) => arrangement.load(&self.egui, &file)?,
+            Arrange::AskName => *prompt = Prompt::LayoutName(String::new()),
+            Arrange::Save(name) => arrangement.save(config, &name)?,
+            Arrange::LeaveSmall => arrangement.leave_small(&self.egui),
+        }
+        Ok(())
+    }
+
+    /// Takes in what the source has read, and moves a playing cursor on.
+    pub(super) fn catch_up(&mut self) {
+        let (was_over, was_live) = (self.document.status.is_over(), self.document.was_live);
+        let arrived = self.take_pending();
+        if self.document.refresh() || arrived {
+            self.follow_document(arrived || !was_over, arrived || !was_live);
+        }
+        if self.focus.playing {
+            let seconds = self.egui.input(|input| input.stable_dt).min(0.25);
+            self.focus.play(&self.document.study, seconds, self.document.is_live());
+            self.egui.request_repaint();
+        }
+    }
+
+    /// Returns whether it has replaced the document.
+    fn take_pending(&mut self) -> bool {
+        let Some(mut pending) = self.parts.pending.take() else { return false };
+        pending.refresh();
+        match &pending.status {
+            Status::Loading(_) if pending.is_empty() => self.parts.pending = Some(pending),
+            Status::Failed(error) if pending.is_empty() => {
+                self.apply(Notice::new(error, "Nothing was opened."))
+            }
+            Status::Done if pending.is_empty() => self.apply(Notice::new(
+                format!("{} holds no UDP traffic.", pending.title),
+                "Capture again on the interface that the game uses, while you are connected to a server.",
+            )),
+            _ => {
+                let old = std::mem::replace(&mut self.document, pending);
+                // Freeing hours of play takes longer than a frame.
+                std::thread::spawn(move || drop(old));
+                self.begin_document();
+                return true;
+            }
+        }
+        false
+    }
+
+    fn begin_document(&mut self) {
+        let files = self.document.files();
+        self.focus = Focus::default();
+        self.parts.panels.begin(&files);
+        (self.parts.untouched, self.parts.arrangement.chosen) = (true, false);
+        if !files.is_empty() && files.len() == self.document.inputs.len() {
+            self.parts.settings.remember(&files);
+            self.save_settings();
+        }
+        self.egui.send_viewport_cmd(ViewportCommand::Title(format!("{} · lagscope", self.document.title)));
+    }
+
+    fn follow_document(&mut self, was_reading: bool, was_not_live: bool) {
+        let (study, status) = (self.document.study.clone(), self.document.status.clone());
+        if self.document.is_live() && was_not_live {
+            self.focus.following = true;
+            self.parts.arrangement.suit(&self.egui, BuiltIn::LiveMonitoring);
+        }
+        let choosing = self.parts.untouched && !self.document.was_live;
+        self.focus.keep_up(&study, choosing);
+        self.focus.following &= self.document.is_live();
+        let finished = was_reading && status.is_over();
+        if choosing && (finished || self.focus.shot.is_none()) {
+            self.travel(Travel::SelectWorst);
+        }
+        if !self.document.was_live && (finished || (choosing && !study.recording.matches.is_empty())) {
+            let best =
+                if study.recording.matches.is_empty() { BuiltIn::Connections } else { BuiltIn::ShotReview };
+            self.parts.arrangement.suit(&self.egui, best);
+        }
+        if let Status::Failed(error) = &status
+            && finished
+        {
+            self.apply(Notice::new(error, "What came before that is shown."));
+        }
+    }
+
+    /// Stores the layout and the zoom once the user has let go of them.
+    pub(super) fn keep_preferences(&mut self) {
+        if self.parts.layout_edited && !self.egui.input(|input| input.pointer.any_down()) {
+            self.parts.layout_edited = false;
+            let saved = self.parts.config.save_last_layout(&self.parts.arrangement.current());
+            self.report_unsaved(saved);
+        }
+        if self.parts.settings.zoom != self.egui.zoom_factor() {
+            self.parts.settings.zoom = self.egui.zoom_factor();
+            self.save_settings();
+        }
+    }
+
+    fn save_settings(&mut self) {
+        let saved = self.parts.config.save_settings(&self.parts.settings);
+        self.report_unsaved(saved);
+    }
+
+    /// Says so once, since every later change would fail in the same way.
+    fn report_unsaved(&mut self, saved: Result<(), Error>) {
+        if let Err(error) = saved
+            && !std::mem::replace(&mut self.parts.told_unsaved, true)
+        {
+            self.apply(Notice::new(
+                format!("{error}."),
+                "Until that is mended, the window will not remember its changes.",
+            ));
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Lays rows out and paints them, with the ruler and the cursor. Nothing here takes input.
+
+use egui::{Align2, Color32, Painter, Pos2, Rangef, Rect, Shape, Stroke, Ui, pos2, vec2};
+
+use super::lanes::{self, Lane};
+use super::rows::{Kind, Row};
+use super::summary::{Ink, Inked, Supply, Topic, Track};
+use super::{Sight, TimeAxis, plot};
+use crate::netcode::{CaptureTime, Mode, Span};
+use crate::recording::Tone;
+use crate::view::fonts;
+use crate::view::theme::Palette;
+
+pub(super) const RULER: f32 = 20.0;
+const TICK_SPACING: f32 = 90.0;
+
+pub(super) struct Canvas<'a> {
+    pub sight: &'a Sight<'a>,
+    pub palette: &'static Palette,
+    pub axis: TimeAxis,
+    /// Where the rows' names start.
+    pub left: f32,
+}
+
+/// The top and bottom of each row. They grow, up to double, into any room to spare, and shrink only if `squeeze`.
+pub(super) fn stack(rows: &[Row], room: Rangef, squeeze: bool) -> Vec<Rangef> {
+    let heights = || rows.iter().map(|row| row.kind.height());
+    let (least, shares) = heights().fold((0.0, 0.0), |sum, (least, share)| (sum.0 + least, sum.1 + share));
+    let spare = ((room.span() - least) / f32::max(shares, 1.0)).clamp(0.0, 64.0);
+    let scale = if squeeze { (room.span() / f32::max(least, 1.0)).min(1.0) } else { 1.0 };
+    let mut top = room.min;
+    let place = |(least, share): (f32, f32)| {
+        let bottom = top + (least * scale + share * spare).floor();
+        Rangef::new(std::mem::replace(&mut top, bottom), bottom)
+    };
+    heights().map(place).collect()
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(ui: &Ui, sight: &'a Sight<'a>, rect: Rect) -> Self {
+        let names = (rect.width() * 0.24).min(128.0);
+        let x_range = Rangef::new(rect.left() + names, (rect.right() - 8.0).max(rect.left() + names + 1.0));
+        let axis = TimeAxis { stretch: sight.stretch, x_range };
+        Self { sight, palette: Palette::of(ui.ctx()), axis, left: rect.left() }
+    }
+
+    pub fn lane<'p>(&self, painter: &'p Painter, y_range: Rangef) -> Lane<'p> {
+        Lane { painter, palette: self.palette, axis: self.axis, y_range }
+    }
+
+    pub fn small_text(&self, painter: &Painter, at: Pos2, anchor: Align2, text: impl ToString) -> Rect {
+        painter.text(at, anchor, text, fonts::regular(fonts::SMALL), self.palette.weak)
+    }
+
+    /// Times along `y_range`, and their grid lines down through `rows`.
+    pub fn ruler(&self, painter: &Painter, y_range: Rangef, rows: Rangef) {
+        let (recording, step) = (&self.sight.study.recording, self.axis.step(TICK_SPACING));
+        let decimals = [1000, 100, 10].into_iter().take_while(|ms| step < Span::from_millis(*ms)).count();
+        for at in self.axis.ticks(recording.start(), step) {
+            let x = painter.round_to_pixel_center(self.axis.x(at));
+            painter.vline(x, rows, Stroke::new(1.0, self.palette.grid));
+            if self.axis.x_range.shrink(20.0).contains(x) {
+                self.small_text(
+                    painter,
+                    pos2(x, y_range.center()),
+                    Align2::CENTER_CENTER,
+                    recording.clock_text(at, decimals),
+                );
+            }
+        }
+    }
+
+    /// A dashed line where each match begins, with its map's name if there is room.
+    pub fn map_changes(&self, painter: &Painter, y_range: Rangef) {
+        let mut later = self.axis.x_range.max;
+        let mut matches = self.sight.seat.matches(&self.sight.study.recording);
+        matches.next();
+        for game in matches.rev().filter(|game| self.axis.stretch.contains(game.start)) {
+            let x = painter.round_to_pixel_center(self.axis.x(game.start));
+            let room = std::mem::replace(&mut later, x) - x;
+            let stroke = Stroke::new(1.0, self.palette.weak);
+            if room > 110.0 {
+                painter.extend(Shape::dashed_line(
+                    &[pos2(x, y_range.min), pos2(x, y_range.max)],
+                    stroke,
+                    4.0,
+                    4.0,
+                ));
+                self.tag(
+                    painter,
+                    pos2(x + 4.0, y_range.min),
+                    Align2::LEFT_TOP,
+                    game.map.as_deref().unwrap_or("new match"),
+                );
+            } else {
+                painter.vline(x, y_range.min - 3.0..=y_range.min + 2.0, stroke);
+            }
+        }
+    }
+
+    /// Small text that stays legible over whatever is drawn.
+    fn tag(&self, painter: &Painter, at: Pos2, anchor: Align2, text: &str) {
+        let backing = painter.add(Shape::Noop);
+        let rect = self.small_text(painter, at, anchor, text);
+        painter.set(
+            backing,
+            Shape::rect_filled(rect.expand2(vec2(3.0, 0.0)), 3.0, self.palette.panel.gamma_multiply(0.85)),
+        );
+    }
+
+    pub fn line_at(&self, painter: &Painter, at: CaptureTime, y_range: Rangef, colour: Color32) {
+        if self.axis.stretch.contains(at) {
+            painter.vline(painter.round_to_pixel_center(self.axis.x(at)), y_range, Stroke::new(1.0, colour));
+        }
+    }
+
+    pub fn cursor(&self, painter: &Painter, y_range: Rangef) {
+        self.line_at(painter, self.sight.cursor, y_range, self.palette.text);
+        if self.axis.stretch.contains(self.sight.cursor) {
+            let tip = pos2(painter.round_to_pixel_center(self.axis.x(self.sight.cursor)), y_range.min + 2.0);
+            let corners = vec![tip + vec2(-4.0, -5.0), tip + vec2(4.0, -5.0), tip];
+            painter.add(Shape::convex_polygon(corners, self.palette.text, Stroke::NONE));
+        }
+    }
+
+    pub fn runs(&self, supply: &mut dyn Supply, row: &Row) -> Inked {
+        let column = match row.kind {
+            Kind::Shots => lanes::MARK_COLUMN,
+            Kind::Position | Kind::Error => plot::COLUMN,
+            Kind::Bars(_) | Kind::Loss | Kind::Modes => lanes::COLUMN,
+        };
+        supply.runs(self.sight.seat, &row.topic, self.axis.stretch, self.axis.span(column))
+    }
+
+    /// Paints all of a row but its name.
+    pub fn row(&self, ui: &mut Ui, row: &Row, y_range: Rangef, inked: &Inked) {
+        let rect = Rect::from_x_y_ranges(self.axis.x_range, y_range);
+        let painter = ui.painter_at(rect.expand2(vec2(if row.kind == Kind::Shots { 7.0 } else { 0.0 }, 0.0)));
+        let lane = self.lane(&painter, y_range);
+        let unit = self.sight.game.map_or("", |game| &game.unit);
+        let note =
+            |text: String| self.tag(&painter, rect.right_top() + vec2(-3.0, 0.0), Align2::RIGHT_TOP, &text);
+        match row.kind {
+            Kind::Shots => {
+                self.selected_shot(&painter, row, y_range.center());
+                lane.shots(inked, 5.0, |_| true);
+            }
+            Kind::Loss => lane.loss(inked),
+            Kind::Modes => lane.modes(inked),
+            Kind::Bars(Some(scale)) => lane.bars(inked, scale, |_| true),
+            Kind::Bars(None) if inked.is_empty() => {
+                self.small_text(
+                    &painter,
+                    rect.left_center(),
+                    Align2::LEFT_CENTER,
+                    "None seen in this stretch",
+                );
+            }
+            Kind::Bars(None) => {
+                let top = lanes::fitted_top(inked.get(&Ink::Bar(Tone::Good)).into_iter());
+                lane.bars(inked, (0.0, top), |_| true);
+                note(format!("{top} ms"));
+            }
+            Kind::Position => {
+                let Some(values) = plot::position_range(inked) else { return };
+                let tracks = inked.iter().filter_map(|(ink, runs)| match ink {
+                    Ink::Position(track) => Some((*track, runs)),
+                    _ => None,
+                });
+                plot::curves(ui, rect, self.axis, values, tracks);
+                note(format!("{:.0} to {:.0} {unit}", values.min, values.max));
+            }
+            Kind::Error => {
+                let errors = || inked.iter().filter(|(ink, _)| matches!(ink, Ink::Error(_)));
+                let top = lanes::fitted_top(errors().map(|(_, runs)| runs));
+                lane.bars(inked, (0.0, top), |ink| matches!(ink, Ink::Error(Track::Drawn(_))));
+                let textbook = [Track::Interpolated, Track::Extrapolated];
+                let tracks =
+                    textbook.into_iter().filter_map(|track| Some((track, inked.get(&Ink::Error(track))?)));
+                plot::curves(ui, rect.shrink2(vec2(0.0, 2.0)), self.axis, Rangef::new(0.0, top), tracks);
+                note(format!("{top} {unit}"));
+            }
+        }
+    }
+
+    fn selected_shot(&self, painter: &Painter, row: &Row, y: f32) {
+        let Topic::Shots(whose) = row.topic else { return };
+        if let Some(judged) =
+            self.sight.shot.filter(|judged| whose.includes(self.sight.seat, judged.shot.shooter))
+        {
+            painter.circle_filled(pos2(self.axis.x(judged.shot.at), y), 10.0, self.palette.selected);
+        }
+    }
+
+    /// The part of the gutter that names a row.
+    pub fn name_rect(&self, row: &Row, y_range: Rangef) -> Rect {
+        let height = if row.kind == Kind::Position { 16.0 } else { y_range.span() };
+        Rect::from_x_y_ranges(self.left..=self.axis.x_range.min - 8.0, y_range.min..=y_range.min + height)
+    }
+
+    pub fn name(&self, painter: &Painter, row: &Row, y_range: Rangef, strong: bool) {
+        let rect = self.name_rect(row, y_range);
+        let colour = if row.inner && !strong { self.palette.weak } else { self.palette.text };
+        let indent = if row.inner || row.fold.is_some() { 13.0 } else { 0.0 };
+        let size = fonts::SMALL + 0.5;
+        let font = if strong { fonts::bold(size) } else { fonts::regular(size) };
+        let mut job = egui::text::LayoutJob::simple_singleline(row.label.to_string(), font, colour);
+        job.wrap = egui::text::TextWrapping::truncate_at_width(rect.width() - indent);
+        let galley = painter.layout_job(job);
+        painter.galley(rect.left_center() + vec2(indent, -galley.size().y / 2.0), galley, colour);
+        if let Some((_, open)) = row.fold {
+            let corners = if open {
+                [(-4.0, -2.0), (4.0, -2.0), (0.0, 3.0)]
+            } else {
+                [(-2.0, -4.0), (3.0, 0.0), (-2.0, 4.0)]
+            };
+            let corners = corners.map(|(x, y)| rect.left_center() + vec2(x + 4.0, y));
+            painter.add(Shape::convex_polygon(corners.to_vec(), self.palette.weak, Stroke::NONE));
+        }
+        if row.kind == Kind::Position {
+            self.track_key(painter, rect.left_bottom() + vec2(indent, 0.0));
+        }
+    }
+
+    fn track_key(&self, painter: &Painter, corner: Pos2) {
+        let tracks =
+            [Track::True, Track::Drawn(Mode::Interpolated), Track::Interpolated, Track::Extrapolated];
+        for (index, track) in tracks.into_iter().enumerate() {
+            let (start, (width, style)) = (corner + vec2(0.0, 6.0 + 12.5 * index as f32), track.pen());
+            let (ends, stroke) =
+                ([start, start + vec2(16.0, 0.0)], Stroke::new(width, track.colour(self.palette)));
+            match style {
+                egui_plot::LineStyle::Dashed { length } => {
+                    painter.extend(Shape::dashed_line(&ends, stroke, length, length * 0.6))
+                }
+                _ => drop(painter.line_segment(ends, stroke)),
+            }
+            painter.text(
+                ends[1] + vec2(5.0, 0.0),
+                Align2::LEFT_CENTER,
+                track.name(),
+                fonts::regular(fonts::SMALL - 1.0),
+                self.palette.weak,
+            );
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Paints runs into one row's rectangle.
+
+use egui::{Color32, Mesh, Painter, Rangef, Rect, Stroke, pos2};
+
+use super::TimeAxis;
+use super::summary::{Ink, Inked, Run, Track};
+use crate::recording::{Starvation, Tone};
+use crate::view::theme::{self, Palette};
+
+/// The width that one merged run stands for, in points.
+pub(super) const COLUMN: f32 = 2.0;
+/// Marks closer than this merge into one.
+pub(super) const MARK_COLUMN: f32 = 7.0;
+/// A column keeps this share of its height however little of it a rare sample fills.
+const LEAST_SHARE: f32 = 0.4;
+
+impl Ink {
+    pub(super) fn colour(self, palette: &Palette) -> Color32 {
+        match self {
+            Self::InGame => palette.line,
+            Self::NotCaptured | Self::Duplicate => palette.weak,
+            Self::Drawn(mode) => palette.mode(mode),
+            Self::Guessed => palette.extrapolated,
+            Self::Bar(tone) => palette.tone(tone),
+            Self::LostUp | Self::LostDown => palette.bad,
+            Self::Position(track) | Self::Error(track) => track.colour(palette),
+            Self::Spawn | Self::Death => palette.text,
+            Self::Agreed(outcome) | Self::Disputed(outcome) => palette.outcome(outcome),
+        }
+    }
+
+    fn is_lost(self) -> bool {
+        self == Self::Bar(Tone::Starved(Starvation::Lost))
+    }
+}
+
+impl Track {
+    pub(super) fn colour(self, palette: &Palette) -> Color32 {
+        match self {
+            Self::Drawn(mode) => palette.mode(mode),
+            Self::Interpolated => palette.interpolated,
+            Self::Extrapolated => palette.extrapolated,
+            Self::True => palette.truth,
+        }
+    }
+}
+
+pub(super) struct Lane<'a> {
+    pub painter: &'a Painter,
+    pub palette: &'static Palette,
+    pub axis: TimeAxis,
+    pub y_range: Rangef,
+}
+
+impl Lane<'_> {
+    /// On whole pixels, so that neighbours meet without a seam, and never thinner than `least`.
+    fn x_range(&self, run: &Run, least: f32) -> Rangef {
+        let scale = self.painter.pixels_per_point();
+        let snap = |x: f32| (x * scale).round() / scale;
+        let start = snap(self.axis.x(run.start));
+        let end = snap(self.axis.x(run.end)).max(start + snap(least));
+        Rangef::new(start.max(self.axis.x_range.min - 1.0), end.min(self.axis.x_range.max + 1.0))
+    }
+
+    /// How much of the room that a run is given its samples fill, from [`LEAST_SHARE`] to 1.
+    fn share(&self, run: &Run) -> f32 {
+        let room = run.length().max(self.axis.span(COLUMN)).secs() as f32;
+        egui::lerp(LEAST_SHARE..=1.0, (run.covered / room).clamp(0.0, 1.0))
+    }
+
+    fn quads<'r>(&self, runs: &'r [Run], mut place: impl FnMut(&'r Run) -> (Rect, Color32)) {
+        let mut mesh = Mesh::default();
+        mesh.reserve_vertices(runs.len() * 4);
+        mesh.reserve_triangles(runs.len() * 2);
+        let mut quads = runs.iter().map(&mut place).filter(|(rect, _)| rect.width() > 0.0).peekable();
+        while let Some((mut rect, colour)) = quads.next() {
+            while let Some((next, _)) = quads.next_if(|(next, next_colour)| {
+                *next_colour == colour && next.y_range() == rect.y_range() && next.left() <= rect.right()
+            }) {
+                rect = rect.union(next);
+            }
+            mesh.add_colored_rect(rect, colour);
+        }
+        if !mesh.is_empty() {
+            self.painter.add(mesh);
+        }
+    }
+
+    pub fn bars(&self, inked: &Inked, (bottom, top): (f32, f32), wanted: impl Fn(Ink) -> bool) {
+        let room = self.y_range.shrink(2.0);
+        let y = |value: f32| egui::remap_clamp(value, bottom..=top, room.max..=room.min).round();
+        for (&ink, runs) in inked.iter().filter(|(ink, _)| wanted(**ink)) {
+            let colour = ink.colour(self.palette);
+            let calm = matches!(ink, Ink::Bar(Tone::Good | Tone::Interpolated) | Ink::Error(_));
+            self.quads(runs, |run| {
+                let mut x_range = self.x_range(run, if calm { 1.0 } else { COLUMN });
+                if run.count == 1 && x_range.span() >= 5.0 && !matches!(ink, Ink::Error(_)) {
+                    x_range.max -= (x_range.span() * 0.2).round().min(3.0);
+                }
+                let (upper, lower) = if ink.is_lost() {
+                    // It hangs from the top, so that it differs from a tall bar by more than its colour.
+                    let share = if run.count == 1 && x_range.span() > COLUMN { 1.0 } else { self.share(run) };
+                    (room.min, (room.min + room.span() * share).round())
+                } else {
+                    let (upper, lower) = (y(run.high.max(0.0)), y(run.low.min(0.0)));
+                    (upper.min(lower - f32::from(u8::from(!matches!(ink, Ink::Error(_))))), lower)
+                };
+                (Rect::from_x_y_ranges(x_range, upper..=lower), colour)
+            });
+        }
+    }
+
+    /// The usual mode fills the strip, and the others stand on it as high as their share of each column.
+    pub fn modes(&self, inked: &Inked) {
+        let strip = self.y_range.shrink(4.0);
+        for (index, (ink, runs)) in inked.iter().filter(|(ink, _)| ink.is_span()).enumerate() {
+            let colour = ink.colour(self.palette);
+            let colour = if index == 0 { colour.lerp_to_gamma(self.palette.panel, 0.3) } else { colour };
+            self.quads(runs, |run| {
+                let share = if index == 0 { 1.0 } else { self.share(run) };
+                let upper = (strip.max - strip.span() * share).round();
+                (Rect::from_x_y_ranges(self.x_range(run, COLUMN), upper..=strip.max.round()), colour)
+            });
+        }
+        for ink in [Ink::Spawn, Ink::Death] {
+            let runs = inked.get(&ink).map_or(&[][..], Vec::as_slice);
+            // Marks that would cover the strip say nothing that the gaps in it do not.
+            if runs.len() as f32 * 40.0 < self.axis.x_range.span() {
+                runs.iter().for_each(|run| self.life_mark(ink, self.axis.x(run.middle())));
+            }
+        }
+    }
+
+    /// A death is a dagger, and a spawn a small arrowhead.
+    fn life_mark(&self, ink: Ink, x: f32) {
+        let (y, colour) = (self.y_range.center(), ink.colour(self.palette));
+        if ink == Ink::Death {
+            let stroke = Stroke::new(1.4, colour);
+            self.painter.vline(x + 4.0, y - 5.5..=y + 5.5, stroke);
+            self.painter.hline(x + 0.5..=x + 7.5, y - 2.0, stroke);
+        } else {
+            let corners = vec![pos2(x - 6.0, y - 4.0), pos2(x, y), pos2(x - 6.0, y + 4.0)];
+            self.painter.add(egui::Shape::convex_polygon(corners, colour, Stroke::NONE));
+        }
+    }
+
+    pub fn loss(&self, inked: &Inked) {
+        let (room, middle) = (self.y_range.shrink(2.0), self.y_range.center().round());
+        self.band(inked, Ink::Guessed, Rangef::new(middle - 2.0, middle + 2.0));
+        self.band(inked, Ink::LostDown, Rangef::new(room.min, middle));
+        self.band(inked, Ink::LostUp, Rangef::new(middle + 3.0, room.max));
+    }
+
+    pub fn band(&self, inked: &Inked, ink: Ink, y_range: Rangef) {
+        let colour = ink.colour(self.palette);
+        let runs = inked.get(&ink).map_or(&[][..], Vec::as_slice);
+        self.quads(runs, |run| (Rect::from_x_y_ranges(self.x_range(run, COLUMN), y_range), colour));
+    }
+
+    pub fn shots(&self, inked: &Inked, radius: f32, wanted: impl Fn(Ink) -> bool) {
+        for (ink, runs) in inked.iter().filter(|(ink, _)| wanted(**ink)) {
+            let (Ink::Agreed(outcome) | Ink::Disputed(outcome)) = *ink else { continue };
+            let y = self.y_range.center();
+            if matches!(ink, Ink::Agreed(_))
+                && runs.len() as f32 * 3.0 * MARK_COLUMN > self.axis.x_range.span()
+            {
+                // A crowd of undisputed shots recedes into a line, which the disputed ones stand out from.
+                let colour = ink.colour(self.palette).lerp_to_gamma(self.palette.panel, 0.45);
+                self.quads(runs, |run| {
+                    (Rect::from_x_y_ranges(self.x_range(run, COLUMN), y - 1.5..=y + 1.5), colour)
+                });
+                continue;
+            }
+            for run in runs {
+                theme::outcome_mark(self.painter, pos2(self.axis.x(run.middle()), y), radius, outcome);
+            }
+        }
+    }
+}
+
+/// A round value that the runs stay below, but for the odd spike, which is cut off rather than flatten the rest.
+pub(super) fn fitted_top<'a>(series: impl Iterator<Item = &'a Vec<Run>>) -> f32 {
+    let top_of = |runs: &Vec<Run>| {
+        let mut highs: Vec<f32> = runs.iter().map(|run| run.high).collect();
+        let highest = highs.iter().copied().fold(0.0, f32::max);
+        let rank = highs.len().checked_sub(1)? * 95 / 100;
+        Some(highest.min(*highs.select_nth_unstable_by(rank, f32::total_cmp).1 * 2.5))
+    };
+    let top = series.filter_map(top_of).fold(1.0, f32::max);
+    let decade = 10f32.powf(top.log10().floor());
+    [1.0, 2.0, 3.0, 5.0]
+        .into_iter()
+        .map(|step| step * decade)
+        .find(|round| *round >= top)
+        .unwrap_or(10.0 * decade)
+}

@@ -1,0 +1,56 @@
+//! The strip that shows the whole recording, with a box around the part on screen.
+
+use egui::{Align2, CursorIcon, Rangef, Rect, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2};
+
+use super::canvas::Canvas;
+use super::lanes::{COLUMN, MARK_COLUMN};
+use super::summary::{Ink, Supply, Topic, Whose};
+use super::{Request, Stretch, TimeAxis};
+
+pub(super) const HEIGHT: f32 = 24.0;
+const NAME: &str = "Whole recording";
+
+pub(super) fn show(ui: &Ui, detail: &Canvas, y_range: Rangef, supply: &mut dyn Supply) -> Option<Request> {
+    let sight = detail.sight;
+    let whole = Stretch::of(&sight.study.recording);
+    let stretch = Stretch::between(whole.start.min(sight.stretch.start), whole.end.max(sight.stretch.end));
+    let axis = TimeAxis { stretch, ..detail.axis };
+    let canvas = Canvas { axis, ..*detail };
+    let rect = Rect::from_x_y_ranges(axis.x_range, y_range);
+    let (painter, palette) = (ui.painter(), canvas.palette);
+    canvas.small_text(painter, pos2(canvas.left, y_range.center()), Align2::LEFT_CENTER, NAME);
+    painter.rect_filled(rect, 4.0, palette.background);
+
+    let box_of = |stretch: Stretch| {
+        let x_range = Rangef::new(axis.x(stretch.start), axis.x(stretch.end));
+        Rect::from_x_y_ranges(x_range.expand((3.0 - x_range.span() / 2.0).max(0.0)), y_range)
+    };
+    if let Some(selection) = sight.selection {
+        painter.rect_filled(box_of(selection), 0.0, palette.text.gamma_multiply(0.12));
+    }
+    let shown = box_of(sight.stretch);
+    painter.rect_filled(shown, 3.0, palette.selected);
+    let lane = canvas.lane(painter, Rangef::new(y_range.min, y_range.max - 5.0));
+    let losses = supply.runs(sight.seat, &Topic::Loss, stretch, axis.span(COLUMN));
+    for ink in [Ink::LostUp, Ink::LostDown] {
+        lane.band(&losses, ink, Rangef::new(y_range.max - 5.0, y_range.max - 2.0));
+    }
+    let shots = supply.runs(sight.seat, &Topic::Shots(Whose::Everyone), stretch, axis.span(MARK_COLUMN));
+    lane.shots(&shots, 4.0, |ink| matches!(ink, Ink::Disputed(_)));
+    painter.rect_stroke(shown, 3.0, Stroke::new(1.0, palette.interpolated), StrokeKind::Inside);
+    canvas.line_at(painter, sight.cursor, y_range, palette.text.gamma_multiply(0.6));
+
+    let response = ui.interact(rect, ui.scope_id().with("overview"), Sense::click_and_drag());
+    response.widget_info(|| WidgetInfo::labeled(Role::ScrollBar, true, NAME));
+    let pointer = response.interact_pointer_pos();
+    let response = response
+        .on_hover_cursor(CursorIcon::PointingHand)
+        .on_hover_text("Every disputed shot, and below them every lost packet. Click or drag to go there.");
+    let at = axis.time(pointer?.x);
+    let clicked_shot =
+        canvas.shot_near(at, Whose::Everyone).filter(|shot| response.clicked() && shot.is_disputed());
+    Some(match clicked_shot {
+        Some(shot) => Request::SelectShot(shot.number),
+        None => Request::Show(Stretch::around(at, sight.stretch.length())),
+    })
+}

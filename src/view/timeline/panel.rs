@@ -1,0 +1,262 @@
+//! The timeline as a panel: it scrolls, opens rows, and answers the pointer.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use egui::{
+    Align2, CursorIcon, Pos2, Rangef, Rect, Response, Role, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo,
+    pos2, vec2,
+};
+
+use super::canvas::{self, Canvas, RULER};
+use super::rows::{Fold, Kind, Row};
+use super::summary::{Inked, Summaries, Topic};
+use super::{Hover, Request, Sight, Stretch, essentials, overview, pointer, tooltip};
+use crate::analysis::JudgedShot;
+use crate::netcode::CaptureTime;
+use crate::recording::PlayerId;
+use crate::session::Study;
+use crate::view::theme;
+
+/// What the panel remembers of one recording.
+#[derive(Debug, Default)]
+pub struct Timeline {
+    summaries: Summaries,
+    /// Those that the user has opened or closed. Otherwise only the subject's is open.
+    folds: BTreeMap<Fold, bool>,
+    /// Of the position plots: 0, 1 or 2 for x, y or z.
+    coordinate: usize,
+    anchor: Option<CaptureTime>,
+    last_subject: Option<PlayerId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Shown {
+    /// The part of the rows that lies on the time axis.
+    pub lanes: Rect,
+    pub requests: Vec<Request>,
+    pub hover: Hover,
+}
+
+/// The row under the pointer.
+struct Pointed {
+    row: Row,
+    inked: Inked,
+}
+
+impl Timeline {
+    pub fn toggle(&mut self, fold: Fold, subject: Option<PlayerId>) {
+        self.folds.insert(fold, !self.is_open(fold, subject));
+    }
+
+    pub fn next_coordinate(&mut self) {
+        self.coordinate = (self.coordinate + 1) % 3;
+    }
+
+    /// Plots the coordinate in which the two sides of a shot differ most.
+    pub fn suit(&mut self, judged: &JudgedShot) {
+        if let Some((drawn, rewound)) = judged.shot.client.body.zip(judged.shot.server.body) {
+            self.coordinate = (drawn.position - rewound.position).abs().max_position();
+        }
+    }
+
+    /// Call it once a frame, after every panel that shows a timeline.
+    pub fn end_frame(&mut self, context: &egui::Context, study: &Arc<Study>, cursor: CaptureTime) {
+        self.summaries.end_frame(context, study, cursor);
+    }
+
+    /// Whether the rows on screen are still being summarised.
+    pub fn is_busy(&self) -> bool {
+        self.summaries.is_busy()
+    }
+
+    /// Only the rows that say most, with no input.
+    pub fn show_small(&mut self, ui: &mut Ui, sight: &Sight) {
+        essentials(ui, ui.available_rect_before_wrap(), sight, &mut self.summaries);
+    }
+
+    /// Fills the rest of `ui`.
+    pub fn show(&mut self, ui: &mut Ui, sight: &Sight) -> Shown {
+        let rect = ui.available_rect_before_wrap();
+        let canvas = Canvas::new(ui, sight, rect);
+        let strip = Rangef::new(rect.top(), rect.top() + overview::HEIGHT);
+        let room = Rangef::new(strip.max + RULER, rect.bottom().max(strip.max + RULER));
+        let lanes = Rect::from_x_y_ranges(canvas.axis.x_range, room);
+        let mut requests = Vec::from_iter(overview::show(ui, &canvas, strip, &mut self.summaries));
+        canvas.ruler(ui.painter(), Rangef::new(strip.max, room.min), room);
+
+        let area = lanes.with_min_y(strip.max);
+        let pointer = ui.pointer_hover_pos().filter(|_| ui.rect_contains_pointer(rect));
+        let mut rows = ui.new_child(UiBuilder::new().max_rect(rect.with_min_y(room.min)));
+        let over_lanes = pointer.is_some_and(|pointer| area.contains(pointer));
+        let pointed = self
+            .scroll(&mut rows, sight, over_lanes, |this, ui| this.rows(ui, &canvas, pointer, &mut requests));
+        overlays(ui, &canvas, room);
+
+        let response = ui.interact(
+            area.with_max_x(area.right() - 2.0),
+            ui.scope_id().with("lanes"),
+            Sense::click_and_drag(),
+        );
+        response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Lanes"));
+        let at = response.hover_pos().map(|pointer| canvas.axis.time(pointer.x));
+        let shot = pointed.as_ref().zip(at).and_then(|(pointed, at)| match pointed.row.topic {
+            Topic::Shots(whose) => canvas.shot_near(at, whose),
+            _ => None,
+        });
+        requests.extend(pointer::request(ui, &response, &canvas, &mut self.anchor, shot));
+        let player = pointed.as_ref().and_then(|pointed| pointed.row.topic.player());
+        if let Some((pointed, at)) = pointed.zip(at).filter(|_| !response.dragged()) {
+            explain(response, &canvas, &pointed, at, shot);
+        }
+        Shown { lanes, requests, hover: Hover { at, shot: shot.map(|shot| shot.number), player } }
+    }
+
+    fn is_open(&self, fold: Fold, subject: Option<PlayerId>) -> bool {
+        self.folds.get(&fold).copied().unwrap_or(Some(fold) == subject.map(Fold::Player))
+    }
+
+    /// Over the lanes the wheel zooms, so it scrolls only over the names.
+    fn scroll<R>(
+        &mut self,
+        ui: &mut Ui,
+        sight: &Sight,
+        over_lanes: bool,
+        rows: impl FnOnce(&mut Self, &mut Ui) -> R,
+    ) -> R {
+        let source = egui::scroll_area::ScrollSource {
+            mouse_wheel: !over_lanes,
+            ..egui::scroll_area::ScrollSource::SCROLL_BAR
+        };
+        let mut area =
+            ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).scroll_source(source);
+        if std::mem::replace(&mut self.last_subject, sight.subject) != sight.subject {
+            area = area.vertical_scroll_offset(0.0);
+        }
+        ui.spacing_mut().scroll =
+            egui::style::ScrollStyle { dormant_handle_opacity: 0.35, ..egui::style::ScrollStyle::floating() };
+        let viewport = ui.max_rect().intersect(ui.clip_rect());
+        let shown = area.show(ui, |ui| {
+            ui.shrink_clip_rect(viewport);
+            rows(self, ui)
+        });
+        shown.inner
+    }
+
+    fn rows(
+        &mut self,
+        ui: &mut Ui,
+        canvas: &Canvas,
+        pointer: Option<Pos2>,
+        requests: &mut Vec<Request>,
+    ) -> Option<Pointed> {
+        let (sight, visible) = (canvas.sight, ui.clip_rect().y_range());
+        let rows = sight.rows(|fold| self.is_open(fold, sight.subject), self.coordinate);
+        let top = ui.max_rect().top().round();
+        let places = canvas::stack(&rows, Rangef::new(top, top + visible.span() - 1.0), false);
+        ui.allocate_space(vec2(0.0, places.last().map_or(0.0, |last| last.max - top)));
+        let mut pointed = None;
+        for (index, (row, y_range)) in rows.into_iter().zip(places).enumerate() {
+            if !y_range.intersects(visible) {
+                continue;
+            }
+            let player = row.topic.player().filter(|_| !row.inner);
+            if player.is_some() && player == sight.hover.player {
+                let whole = Rect::from_x_y_ranges(canvas.left..=canvas.axis.x_range.max, y_range);
+                ui.painter().rect_filled(whole, 3.0, canvas.palette.raised);
+            }
+            canvas.name(ui.painter(), &row, y_range, player.is_some() && player == sight.subject);
+            requests.extend(name_button(ui, canvas, &row, y_range, index));
+            let inked = canvas.runs(&mut self.summaries, &row);
+            canvas.row(ui, &row, y_range, &inked);
+            if pointer.is_some_and(|pointer| visible.contains(pointer.y) && y_range.contains(pointer.y)) {
+                pointed = Some(Pointed { row, inked });
+            }
+        }
+        pointed
+    }
+}
+
+fn name_button(ui: &Ui, canvas: &Canvas, row: &Row, y_range: Rangef, index: usize) -> Option<Request> {
+    let request = match (row.fold, row.kind) {
+        (Some((fold, _)), _) => Some(Request::Toggle(fold)),
+        (None, Kind::Position) => Some(Request::NextCoordinate),
+        (None, _) => None,
+    };
+    let (sense, role) =
+        if request.is_some() { (Sense::click(), Role::Button) } else { (Sense::hover(), Role::RowHeader) };
+    let mut response = ui.interact(canvas.name_rect(row, y_range), ui.scope_id().with(index), sense);
+    response.widget_info(|| WidgetInfo::labeled(role, true, format!("{} row", row.label)));
+    if request.is_some() {
+        response = response.on_hover_cursor(CursorIcon::PointingHand);
+    }
+    request.filter(|_| response.clicked()).or_else(|| {
+        response.on_hover_text(row.help);
+        None
+    })
+}
+
+fn overlays(ui: &Ui, canvas: &Canvas, room: Rangef) {
+    let (sight, palette, axis) = (canvas.sight, canvas.palette, canvas.axis);
+    let painter = ui.painter_at(Rect::from_x_y_ranges(axis.x_range.expand(4.0), room.min - RULER..=room.max));
+    canvas.map_changes(&painter, room);
+    if let Some(selection) = sight.selection {
+        let x_range = Rangef::new(axis.x(selection.start), axis.x(selection.end)).intersection(axis.x_range);
+        if x_range.span() > 0.0 {
+            painter.rect_filled(Rect::from_x_y_ranges(x_range, room), 0.0, palette.text.gamma_multiply(0.07));
+            painter.rect_filled(
+                Rect::from_x_y_ranges(x_range, room.min - 3.0..=room.min),
+                1.0,
+                palette.interpolated,
+            );
+        }
+        for edge in [selection.start, selection.end] {
+            canvas.line_at(&painter, edge, room, palette.interpolated);
+        }
+    }
+    let hovered_shot = sight.hover.shot.and_then(|number| sight.study.findings.shot(number));
+    if let Some(at) = hovered_shot.map(|judged| judged.shot.at).or(sight.hover.at) {
+        canvas.line_at(&painter, at, room, palette.weak.gamma_multiply(0.7));
+    }
+    if let Some(forgotten) =
+        sight.study.recording.forgotten.filter(|at| axis.x(*at) > axis.x_range.min + 260.0)
+    {
+        let at = pos2(axis.x(forgotten).min(axis.x_range.max) - 8.0, room.center());
+        canvas.small_text(&painter, at, Align2::RIGHT_CENTER, "Earlier play was let go of, to bound memory");
+    }
+    canvas.cursor(&painter, room);
+}
+
+fn explain(
+    response: Response,
+    canvas: &Canvas,
+    pointed: &Pointed,
+    at: CaptureTime,
+    shot: Option<&JudgedShot>,
+) {
+    let recording = &canvas.sight.study.recording;
+    if let Some(judged) = shot {
+        response.on_hover_cursor(CursorIcon::PointingHand).on_hover_ui_at_pointer(|ui| {
+            ui.horizontal(|ui| {
+                theme::outcome_icon(ui, judged.judgement.outcome);
+                ui.label(judged.headline());
+            });
+            ui.weak(format!("Shot {} · {} · {}", judged.number, judged.names.shooter, judged.shot.weapon));
+        });
+    } else if pointed.row.kind != Kind::Shots {
+        response.on_hover_ui_at_pointer(|ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            ui.weak(format!("{} at {}", pointed.row.label, recording.clock_text(at, 3)));
+            let near =
+                Stretch::around(at, canvas.axis.span(if pointed.row.kind == Kind::Loss { 6.0 } else { 2.0 }));
+            let shown = |ink| pointed.row.kind.shows(ink);
+            tooltip::describe(
+                ui,
+                &pointed.inked,
+                shown,
+                near,
+                canvas.sight.game.map_or("", |game| &game.unit),
+            );
+        });
+    }
+}

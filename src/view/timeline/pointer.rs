@@ -1,0 +1,63 @@
+//! Turns the pointer's doings over the rows into requests.
+
+use egui::{PointerButton, Response, Ui};
+
+use super::canvas::Canvas;
+use super::summary::Whose;
+use super::{Request, Stretch};
+use crate::analysis::JudgedShot;
+use crate::netcode::CaptureTime;
+
+/// How far from a mark a click still picks it, in points.
+const REACH: f32 = 8.0;
+/// The wheel's travel that doubles the zoom, in points.
+const DOUBLING: f32 = 120.0;
+
+impl<'a> Canvas<'a> {
+    /// A disputed shot wins over a nearer one that is not, since it is drawn on top.
+    pub fn shot_near(&self, at: CaptureTime, whose: Whose) -> Option<&'a JudgedShot> {
+        let near = Stretch::around(at, self.axis.span(2.0 * REACH));
+        let shots = self.sight.seat.shots(self.sight.study, near, whose);
+        shots.min_by_key(|judged| (!judged.is_disputed(), (judged.shot.at - at).abs()))
+    }
+}
+
+/// `anchor` is where a drag that selects a range began, and `shot` the one under the pointer.
+pub(super) fn request(
+    ui: &Ui,
+    response: &Response,
+    canvas: &Canvas,
+    anchor: &mut Option<CaptureTime>,
+    shot: Option<&JudgedShot>,
+) -> Option<Request> {
+    let axis = canvas.axis;
+    let time = |x: f32| axis.time(axis.x_range.clamp(x));
+    let (shift, origin, primary) =
+        ui.input(|input| (input.modifiers.shift, input.pointer.press_origin(), input.pointer.primary_down()));
+    if !response.is_pointer_button_down_on() {
+        *anchor = None;
+    } else if shift && response.drag_started_by(PointerButton::Primary) {
+        *anchor = origin.map(|origin| time(origin.x));
+    }
+    let held_at = response.interact_pointer_pos().map(|pointer| time(pointer.x));
+    if let Some((anchor, at)) = anchor.zip(held_at) {
+        Some(Request::SelectRange(Stretch::between(anchor, at)))
+    } else if let Some(shot) = shot.filter(|_| response.clicked()) {
+        Some(Request::SelectShot(shot.number))
+    } else if response.double_clicked() {
+        Some(Request::ShowAll)
+    } else if response.dragged() && !primary {
+        Some(Request::Show(axis.stretch.shifted(axis.span(-response.drag_delta().x))))
+    } else if response.clicked() || response.dragged_by(PointerButton::Primary) {
+        held_at.map(Request::Seek)
+    } else {
+        wheel(ui, canvas, time(response.hover_pos()?.x))
+    }
+}
+
+fn wheel(ui: &Ui, canvas: &Canvas, about: CaptureTime) -> Option<Request> {
+    let (scroll, pinch) = ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
+    let factor = pinch * (scroll.y / DOUBLING).exp2();
+    let stretch = canvas.axis.stretch.zoomed(factor.into(), about).shifted(canvas.axis.span(-scroll.x));
+    (factor != 1.0 || scroll.x != 0.0).then_some(Request::Show(stretch))
+}

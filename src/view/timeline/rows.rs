@@ -1,0 +1,195 @@
+//! Which rows a seat has, from top to bottom.
+
+use std::borrow::Cow;
+
+use super::Sight;
+use super::summary::{Ink, Topic, Whose};
+use crate::recording::{Match, PlayerId};
+
+/// A row that opens into more rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fold {
+    Loss,
+    Player(PlayerId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Shots,
+    /// With the values at the bottom and the top, unless they are fitted to what is on screen.
+    Bars(Option<(f32, f32)>),
+    Loss,
+    Modes,
+    Position,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Row {
+    pub label: Cow<'static, str>,
+    /// How to read it.
+    pub help: &'static str,
+    pub topic: Topic,
+    pub kind: Kind,
+    /// With whether it is open.
+    pub fold: Option<(Fold, bool)>,
+    /// It lies inside a fold.
+    pub inner: bool,
+}
+
+impl Kind {
+    /// The position and the error rows share one topic.
+    pub fn shows(self, ink: Ink) -> bool {
+        matches!(ink, Ink::Error(_)) == (self == Self::Error)
+    }
+
+    /// The least height that it reads well at, and its share of any room to spare.
+    pub fn height(self) -> (f32, f32) {
+        match self {
+            Self::Shots => (22.0, 0.0),
+            Self::Bars(_) => (32.0, 1.0),
+            Self::Loss | Self::Modes => (19.0, 0.0),
+            Self::Position => (68.0, 3.0),
+            Self::Error => (30.0, 1.0),
+        }
+    }
+}
+
+impl Row {
+    fn new(label: impl Into<Cow<'static, str>>, topic: Topic, kind: Kind, help: &'static str) -> Self {
+        Self { label: label.into(), help, topic, kind, fold: None, inner: false }
+    }
+
+    fn inside(self) -> Self {
+        Self { inner: true, ..self }
+    }
+}
+
+impl Sight<'_> {
+    /// Every row. The subject comes first among the players, so that it is in view without scrolling.
+    pub(super) fn rows(&self, is_open: impl Fn(Fold) -> bool, coordinate: usize) -> Vec<Row> {
+        let mut rows = self.shot_rows();
+        let lagometer = self.lagometer_rows(None);
+        let has_own = !lagometer.is_empty();
+        rows.extend(lagometer);
+        if self.has_link() {
+            let open = is_open(Fold::Loss);
+            if self.seat.viewer.is_some() {
+                rows.push(Row { fold: Some((Fold::Loss, open)), ..loss_row() });
+                rows.extend(link_rows().into_iter().filter(|_| open).map(Row::inside));
+            } else if !has_own {
+                rows.extend(link_rows());
+            }
+        } else if self.seat.viewer.is_some() {
+            rows.push(loss_row());
+        }
+        let Some(game) = self.game.filter(|_| self.seat.link.is_none()) else { return rows };
+        let mut players: Vec<_> = game.players.keys().copied().collect();
+        players.sort_by_key(|id| (Some(*id) != self.subject, Some(*id) == self.seat.viewer));
+        for player in players {
+            let open = is_open(Fold::Player(player));
+            rows.push(Row { fold: Some((Fold::Player(player), open)), ..self.player_row(game, player) });
+            if open {
+                let inner = self
+                    .lagometer_rows(Some(player))
+                    .into_iter()
+                    .chain(self.plot_rows(game, player, coordinate));
+                rows.extend(inner.map(Row::inside));
+            }
+        }
+        rows
+    }
+
+    /// The few rows that say most, for a picture or a small window.
+    pub(super) fn essential_rows(&self) -> Vec<Row> {
+        let mut lagometer = self.lagometer_rows(None);
+        lagometer.extend(self.subject.into_iter().flat_map(|subject| self.lagometer_rows(Some(subject))));
+        if lagometer.is_empty() && self.has_link() {
+            lagometer.extend(link_rows());
+        } else if self.seat.viewer.is_some() {
+            lagometer.push(loss_row());
+        }
+        let subject = self.game.zip(self.subject).map(|(game, subject)| self.player_row(game, subject));
+        self.shot_rows().into_iter().take(1).chain(lagometer).chain(subject).collect()
+    }
+
+    fn has_link(&self) -> bool {
+        self.seat.link_in(self.game).is_some()
+    }
+
+    fn shot_rows(&self) -> Vec<Row> {
+        let row = |label, whose, help| Row::new(label, Topic::Shots(whose), Kind::Shots, help);
+        let Some(game) = self.game.filter(|_| self.seat.link.is_none()) else { return Vec::new() };
+        if self.seat.viewer.is_none() {
+            return vec![row("Shots", Whose::Everyone, "Every shot, by outcome. Click one to study it.")];
+        }
+        let mut rows =
+            vec![row("Shots", Whose::Viewer, "This player's shots, by outcome. Click one to study it.")];
+        if game.viewers.len() > 1
+            || game.shots.iter().take(64).any(|shot| Some(shot.shooter) != self.seat.viewer)
+        {
+            rows.push(row(
+                "Others' shots",
+                Whose::Others,
+                "Everyone else's shots. Click one to take its shooter's view.",
+            ));
+        }
+        rows
+    }
+
+    fn lagometer_rows(&self, player: Option<PlayerId>) -> Vec<Row> {
+        let lanes =
+            self.game.and_then(|game| self.seat.viewer_in(game)).into_iter().flat_map(|viewer| &viewer.lanes);
+        lanes
+            .filter(|lane| lane.player == player)
+            .map(|lane| {
+                let topic = Topic::Lagometer { title: lane.title.clone(), player };
+                let scale = Some(lane.scale).filter(|(bottom, top)| bottom < top);
+                Row::new(lane.title.clone(), topic, Kind::Bars(scale), lane.help)
+            })
+            .collect()
+    }
+
+    fn player_row(&self, game: &Match, player: PlayerId) -> Row {
+        let help = "How this player was drawn in each frame; grey if that is not known. \
+            Open it to compare where they were drawn with where they were.";
+        Row::new(game.name(player, self.cursor).to_string(), Topic::Player(player), Kind::Modes, help)
+    }
+
+    fn plot_rows(&self, game: &Match, player: PlayerId, coordinate: usize) -> Vec<Row> {
+        let topic = Topic::Tracks { player, coordinate };
+        let position = "One coordinate of the four tracks. Interpolated and extrapolated are the textbook rules, \
+            for comparison; drawn is what this game's client showed, coloured by mode. Click for the next coordinate.";
+        let error = "How far each track was from the true position. The filled area is the drawn track.";
+        let mut rows = vec![Row::new(
+            ["Position x", "Position y", "Position z"][coordinate],
+            topic.clone(),
+            Kind::Position,
+            position,
+        )];
+        if self.seat.viewer_in(game).is_some() && self.seat.viewer != Some(player) {
+            rows.push(Row::new("Error", topic, Kind::Error, error));
+        }
+        rows
+    }
+}
+
+fn loss_row() -> Row {
+    let help = "Lost packets: the upper ticks on the way to the client, the lower ones on the way to the server. \
+        The band is the frames that had to be guessed for lack of them.";
+    Row::new("Lost packets", Topic::Loss, Kind::Loss, help)
+}
+
+fn link_rows() -> [Row; 3] {
+    let packets = "Each packet, as tall as the wait since the one before. A lost one fills the row.";
+    [
+        Row::new(
+            "Round trip",
+            Topic::RoundTrips,
+            Kind::Bars(None),
+            "Each measured round trip between client and server.",
+        ),
+        Row::new("To the client", Topic::PacketsDown, Kind::Bars(None), packets),
+        Row::new("To the server", Topic::PacketsUp, Kind::Bars(None), packets),
+    ]
+}

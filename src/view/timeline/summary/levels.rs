@@ -1,0 +1,147 @@
+//! Samples at ever coarser grain. Merging keeps the extremes, so zooming out never hides a spike.
+
+use crate::netcode::{CaptureTime, Span};
+use crate::view::timeline::Stretch;
+
+/// One sample, or several neighbours as one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Run {
+    pub start: CaptureTime,
+    pub end: CaptureTime,
+    pub low: f32,
+    pub high: f32,
+    /// How many seconds of it the samples fill.
+    pub covered: f32,
+    pub count: u32,
+}
+
+impl Run {
+    pub fn new(start: CaptureTime, end: CaptureTime, value: f32) -> Self {
+        Self { start, end, low: value, high: value, covered: (end - start).secs() as f32, count: 1 }
+    }
+
+    pub fn length(&self) -> Span {
+        self.end - self.start
+    }
+
+    pub fn middle(&self) -> CaptureTime {
+        self.start + self.length() / 2
+    }
+
+    pub fn absorb(&mut self, later: &Self) {
+        self.end = self.end.max(later.end);
+        self.low = self.low.min(later.low);
+        self.high = self.high.max(later.high);
+        self.covered += later.covered;
+        self.count = self.count.saturating_add(later.count);
+    }
+}
+
+/// Gathers runs, in order of time, into about one for each `grain`.
+#[derive(Debug)]
+pub struct Merger {
+    grain: Span,
+    /// Short runs that start before this join the last one.
+    open_until: CaptureTime,
+    pub runs: Vec<Run>,
+}
+
+impl Merger {
+    pub fn new(grain: Span) -> Self {
+        Self { grain: grain.max(Span(1)), open_until: CaptureTime::MIN, runs: Vec::new() }
+    }
+
+    pub fn extend(&mut self, runs: &[Run]) {
+        for run in runs {
+            let short = run.length() <= self.grain;
+            match self.runs.last_mut() {
+                Some(last) if short && run.start < self.open_until => last.absorb(run),
+                _ => {
+                    // Cells lie on a grid of the clock itself, so that panning does not make them shimmer.
+                    let cell_end = run.start + (self.grain - Span(run.start.0.rem_euclid(self.grain.0)));
+                    self.open_until = if short { cell_end } else { CaptureTime::MIN };
+                    self.runs.push(*run);
+                }
+            }
+        }
+    }
+}
+
+const FINEST_GRAIN: Span = Span(1 << 22);
+const STEP: i64 = 4;
+
+#[derive(Clone, Debug)]
+pub struct Levels {
+    /// Kept apart, since views of hours read nothing else.
+    whole: Run,
+    /// Each with its grain, finest first.
+    levels: Vec<(Span, Vec<Run>)>,
+}
+
+impl Levels {
+    /// `None` if there are no samples.
+    pub fn new(samples: Vec<Run>) -> Option<Self> {
+        let mut whole = *samples.first()?;
+        samples[1..].iter().for_each(|run| whole.absorb(run));
+        let mut levels = vec![(Span::ZERO, samples)];
+        let mut grain = FINEST_GRAIN;
+        while let Some((_, finer)) = levels.last().filter(|_| grain < whole.length()) {
+            let mut merger = Merger::new(grain);
+            merger.extend(finer);
+            if merger.runs.len() * 2 <= finer.len() {
+                levels.push((grain, merger.runs));
+            }
+            grain = grain * STEP;
+        }
+        Some(Self { whole, levels })
+    }
+
+    /// The finest that is kept.
+    pub fn samples(&self) -> &[Run] {
+        self.levels.first().map_or(&[], |(_, runs)| runs)
+    }
+
+    /// Lets go of the levels that only a view finer than `grain` would read.
+    pub fn coarsen(&mut self, grain: Span) {
+        self.levels.drain(..self.level_for(grain));
+    }
+
+    /// The runs that reach into `stretch`, as few as can be with none coarser than `grain`.
+    pub fn runs(&self, stretch: Stretch, grain: Span) -> &[Run] {
+        let runs = match self.whole.length() <= grain {
+            true => std::slice::from_ref(&self.whole),
+            false => &self.levels[self.level_for(grain)].1,
+        };
+        if stretch.contains(self.whole.start) && stretch.contains(self.whole.end) {
+            return runs;
+        }
+        let runs = &runs[..runs.partition_point(|run| run.start <= stretch.end)];
+        &runs[runs.partition_point(|run| run.end < stretch.start)..]
+    }
+
+    fn level_for(&self, grain: Span) -> usize {
+        self.levels.iter().rposition(|(level, _)| *level <= grain).unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_spike_survives_at_every_grain_and_the_runs_stay_few() {
+        let at = CaptureTime::from_millis;
+        let sample = |ms: i64| Run::new(at(ms), at(ms + 1), if ms == 12_345 { 99.0 } else { 1.0 });
+        let levels = Levels::new((0..30_000).map(sample).collect()).unwrap();
+        for grain_ms in [1, 7, 100, 3_000, 60_000] {
+            let grain = Span::from_millis(grain_ms);
+            let mut merger = Merger::new(grain);
+            merger.extend(levels.runs(Stretch::between(at(0), at(30_000)), grain));
+            let spikes: Vec<_> = merger.runs.iter().filter(|run| run.high == 99.0).collect();
+            assert_eq!(spikes.len(), 1);
+            assert!((spikes[0].middle() - at(12_345)).abs() <= grain);
+            assert!(merger.runs.len() as i64 <= 30_000 / grain_ms + 1);
+            assert_eq!(merger.runs.iter().map(|run| run.count).sum::<u32>(), 30_000);
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Reads one topic's samples out of the recording.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::{Ink, Run, Topic, Track, Whose};
+use crate::netcode::{CaptureTime, Span, Vec3};
+use crate::recording::{
+    Direction, EventKind, Fate, Match, PlayerId, Series, Starvation, Timed, Tone, Update, Viewer,
+};
+use crate::session::Study;
+use crate::view::timeline::{Seat, Stretch};
+
+/// A sample is shown until the next one, but for no longer than this.
+pub const LONGEST_SAMPLE: Span = Span::from_millis(250);
+
+/// Runs in order of time, for each ink.
+pub type Inked = BTreeMap<Ink, Vec<Run>>;
+
+/// Adds the samples of a stretch to those before it. Adjoining stretches give the samples of their union.
+pub fn sample(study: &Study, seat: Seat, topic: &Topic, stretch: Stretch, mut before: Inked) -> Inked {
+    for (ink, runs) in &mut before {
+        runs.retain(|run| run.start < stretch.start);
+        if let Some(last) = runs.last_mut().filter(|last| ink.is_span() && last.end > stretch.start) {
+            *last = Run::new(last.start, stretch.start, 0.0);
+        }
+    }
+    let mut sampler = Sampler { study, seat, stretch, inked: before };
+    sampler.topic(topic);
+    sampler.inked.values_mut().for_each(|runs| runs.sort_by_key(|run| run.start));
+    sampler.inked
+}
+
+struct Sampler<'a> {
+    study: &'a Study,
+    seat: Seat,
+    stretch: Stretch,
+    inked: Inked,
+}
+
+/// Each sample with the moment until which it is shown.
+fn lasting<T>(
+    samples: impl Iterator<Item = T>,
+    at: impl Fn(&T) -> CaptureTime,
+) -> impl Iterator<Item = (T, CaptureTime)> {
+    let mut samples = samples.peekable();
+    let mut usual = Span::ZERO;
+    std::iter::from_fn(move || {
+        let sample = samples.next()?;
+        usual = samples.peek().map_or(usual, |next| (at(next) - at(&sample)).min(LONGEST_SAMPLE));
+        let end = at(&sample) + usual;
+        Some((sample, end))
+    })
+}
+
+impl<'a> Sampler<'a> {
+    fn topic(&mut self, topic: &Topic) {
+        let recording = &self.study.recording;
+        let (links, games) =
+            (self.seat.links(recording), self.seat.matches_in(recording, self.widened().into()));
+        match topic {
+            Topic::Shots(whose) => self.shots(*whose),
+            Topic::Lagometer { title, player } => {
+                let seat = self.seat;
+                let lanes = games.filter_map(|game| seat.viewer_in(game)).flat_map(|viewer| &viewer.lanes);
+                for lane in lanes.filter(|lane| lane.title == *title && lane.player == *player) {
+                    self.bars(&lane.bars, |bar| (Ink::Bar(bar.tone), bar.value));
+                }
+            }
+            Topic::Loss => {
+                for link in links {
+                    self.losses(&link.down, Ink::LostDown);
+                    self.losses(&link.up, Ink::LostUp);
+                }
+                games.for_each(|game| self.guesses(game));
+            }
+            Topic::RoundTrips => {
+                links.for_each(|link| {
+                    self.bars(&link.round_trips, |trip| (Ink::Bar(Tone::Good), trip.millis))
+                });
+            }
+            Topic::PacketsDown => links.for_each(|link| self.packets(&link.down)),
+            Topic::PacketsUp => links.for_each(|link| self.packets(&link.up)),
+            Topic::Player(player) => games.for_each(|game| self.player(game, *player)),
+            Topic::Tracks { player, coordinate } => {
+                games.for_each(|game| self.tracks(game, *player, *coordinate))
+            }
+        }
+    }
+
+    /// With room for the neighbours that decide how long a sample lasts.
+    fn widened(&self) -> Range<CaptureTime> {
+        self.stretch.start - LONGEST_SAMPLE..self.stretch.end + LONGEST_SAMPLE
+    }
+
+    fn value(&mut self, ink: Ink, start: CaptureTime, end: CaptureTime, value: f32) {
+        if self.stretch.range().contains(&start) && value.is_finite() {
+            self.inked.entry(ink).or_default().push(Run::new(start, end, value));
+        }
+    }
+
+    fn mark(&mut self, ink: Ink, at: CaptureTime) {
+        self.value(ink, at, at, 0.0);
+    }
+
+    fn span(&mut self, ink: Ink, start: CaptureTime, end: CaptureTime) {
+        let (start, end) = (start.max(self.stretch.start), end.min(self.stretch.end));
+        if start < end {
+            let runs = self.inked.entry(ink).or_default();
+            match runs.last_mut().filter(|last| (last.start..=last.end).contains(&start)) {
+                Some(last) => *last = Run::new(last.start, end.max(last.end), 0.0),
+                None => runs.push(Run::new(start, end, 0.0)),
+            }
+        }
+    }
+
+    fn shots(&mut self, whose: Whose) {
+        let (study, seat) = (self.study, self.seat);
+        for judged in seat.shots(study, self.stretch, whose) {
+            let outcome = judged.judgement.outcome;
+            self.mark(
+                if outcome.is_disputed() { Ink::Disputed(outcome) } else { Ink::Agreed(outcome) },
+                judged.shot.at,
+            );
+        }
+    }
+
+    fn bars<T: Timed>(&mut self, series: &Series<T>, mut read: impl FnMut(&T) -> (Ink, f32)) {
+        for (sample, end) in lasting(series.range(self.widened()), |sample| sample.at()) {
+            let (ink, value) = read(sample);
+            self.value(ink, sample.at(), end, value);
+        }
+    }
+
+    /// Each packet stands as high as the wait since the one before it.
+    fn packets(&mut self, direction: &Direction) {
+        let mut previous = direction.packets.latest(self.widened().start).map(|packet| packet.at);
+        self.bars(&direction.packets, |packet| {
+            let wait = previous.replace(packet.at).map_or(0.0, |previous| (packet.at - previous).millis());
+            let ink = match packet.fate {
+                Fate::Delivered => Ink::Bar(Tone::Good),
+                Fate::Lost => Ink::Bar(Tone::Starved(Starvation::Lost)),
+                Fate::Reordered => Ink::Bar(Tone::Starved(Starvation::Late)),
+                Fate::Withheld => Ink::Bar(Tone::Starved(Starvation::Throttled)),
+                Fate::Duplicate => Ink::Duplicate,
+                Fate::NotCaptured => Ink::NotCaptured,
+            };
+            (ink, wait as f32)
+        });
+    }
+
+    fn losses(&mut self, direction: &Direction, ink: Ink) {
+        let lost = direction.packets.range(self.stretch.range()).filter(|packet| packet.fate == Fate::Lost);
+        lost.for_each(|packet| self.mark(ink, packet.at));
+    }
+
+    /// The frames that had to do without each lost update.
+    fn guesses(&mut self, game: &Match) {
+        const LOOK_BACK: Span = Span::from_secs(5);
+        let Some(viewer) = self.seat.viewer_in(game) else { return };
+        let (mut last_used, mut first_lost) = (None, None);
+        for update in viewer.updates.range(self.stretch.start - LOOK_BACK..self.stretch.end + LOOK_BACK) {
+            if update.missed == Some(Starvation::Lost) {
+                first_lost.get_or_insert(update);
+                if viewer.link.is_none() {
+                    self.mark(Ink::LostDown, update.at);
+                }
+            } else if update.missed.is_none() {
+                let around = last_used.replace(update).zip(first_lost.take());
+                if let Some(guessed) = around.and_then(|(before, lost)| guessed(viewer, before, lost, update))
+                {
+                    self.span(Ink::Guessed, guessed.start, guessed.end);
+                }
+            }
+        }
+    }
+
+    /// The viewer, if it is known how they drew `player`.
+    fn watching<'m>(&self, game: &'m Match, player: PlayerId) -> Option<&'m Viewer> {
+        let drew = |viewer: &&Viewer| viewer.rule.is_some() || viewer.reported.contains_key(&player);
+        self.seat.viewer_in(game).filter(drew).filter(|_| self.seat.viewer != Some(player))
+    }
+
+    fn player(&mut self, game: &Match, player: PlayerId) {
+        if let Some(viewer) = self.watching(game, player) {
+            let frames = viewer.frames_in(self.widened(), None);
+            let shown = frames.iter().zip(game.drawn(viewer, player, &frames));
+            for ((frame, drawn), end) in lasting(shown, |(frame, _)| frame.at) {
+                if let Some(drawn) = drawn.filter(|drawn| drawn.alive) {
+                    self.span(Ink::Drawn(drawn.mode), frame.at, end);
+                }
+            }
+        } else if let Some(known) = game.players.get(&player) {
+            let states = lasting(known.states.range(self.widened()), |state| state.at);
+            states
+                .filter(|(state, _)| state.alive)
+                .for_each(|(state, end)| self.span(Ink::InGame, state.at, end));
+        }
+        for event in game.events.range(self.stretch.range()).filter(|event| event.player == Some(player)) {
+            match event.kind {
+                EventKind::Death { .. } => self.mark(Ink::Death, event.at),
+                EventKind::Spawn => self.mark(Ink::Spawn, event.at),
+                EventKind::Join | EventKind::Leave | EventKind::Restart => {}
+            }
+        }
+    }
+
+    fn tracks(&mut self, game: &Match, player: PlayerId, coordinate: usize) {
+        let Some(viewer) = self.watching(game, player) else {
+            if let Some(known) = game.players.get(&player) {
+                self.bars(&known.states, |state| (Ink::Position(Track::True), state.position[coordinate]));
+            }
+            return;
+        };
+        let frames = viewer.frames_in(self.widened(), None);
+        for (point, end) in lasting(game.tracks(viewer, player, &frames).into_iter(), |point| point.frame.at)
+        {
+            let mut add = |track: Track, position: Vec3| {
+                self.value(Ink::Position(track), point.frame.at, end, position[coordinate]);
+                if let Some(truth) = point.truth.filter(|_| track != Track::True) {
+                    self.value(Ink::Error(track), point.frame.at, end, position.distance(truth));
+                }
+            };
+            let tracks = [
+                point.truth.map(|position| (Track::True, position)),
+                point.interpolated.map(|position| (Track::Interpolated, position)),
+                point.extrapolated.map(|position| (Track::Extrapolated, position)),
+                point.drawn.map(|drawn| (Track::Drawn(drawn.mode), drawn.body.position)),
+            ];
+            tracks.into_iter().flatten().for_each(|(track, position)| add(track, position));
+        }
+    }
+}
+
+/// A client that buffers guesses while it shows the time between the updates on either side of the loss.
+/// One that does not guesses from when the update was due until the next one comes.
+fn guessed(viewer: &Viewer, before: &Update, lost: &Update, after: &Update) -> Option<Range<CaptureTime>> {
+    const LONGEST_BUFFER: Span = Span::from_secs(1);
+    if viewer.frames.is_empty() || !viewer.relayed.is_empty() {
+        return Some(lost.at..after.at);
+    }
+    let frames = viewer.frames.range(before.at..after.at + LONGEST_BUFFER);
+    let mut frames = frames.skip_while(|frame| frame.render.shown() <= before.time).peekable();
+    let start = frames.peek()?.at;
+    Some(start..frames.find(|frame| frame.at >= after.at && frame.render.shown() >= after.time)?.at)
+}

@@ -1,0 +1,112 @@
+//! What can be summarised, and the kinds of sample that it comes in.
+
+use std::borrow::Cow;
+
+use crate::analysis::Outcome;
+use crate::netcode::{CaptureTime, Mode};
+use crate::recording::{PlayerId, Series, Timed, Tone};
+use crate::session::Study;
+use crate::view::timeline::Seat;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Whose {
+    Viewer,
+    Others,
+    Everyone,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Shots(Whose),
+    /// One graph of the game's own lagometer.
+    Lagometer {
+        title: Cow<'static, str>,
+        player: Option<PlayerId>,
+    },
+    Loss,
+    RoundTrips,
+    PacketsDown,
+    PacketsUp,
+    /// How a player was drawn, and when they died and spawned.
+    Player(PlayerId),
+    /// One coordinate of a player's four tracks, and their errors.
+    Tracks {
+        player: PlayerId,
+        coordinate: usize,
+    },
+}
+
+/// A kind of sample. Each is summarised apart, so that a rare one is never merged into a common one,
+/// and the later ones here are painted over the earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ink {
+    InGame,
+    Drawn(Mode),
+    Guessed,
+    NotCaptured,
+    Duplicate,
+    Bar(Tone),
+    LostUp,
+    LostDown,
+    Position(Track),
+    Error(Track),
+    Spawn,
+    Death,
+    Agreed(Outcome),
+    Disputed(Outcome),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Track {
+    Drawn(Mode),
+    Interpolated,
+    Extrapolated,
+    True,
+}
+
+impl Ink {
+    /// Whether it marks stretches of time, which join where they touch, and not single values.
+    pub fn is_span(self) -> bool {
+        matches!(self, Self::InGame | Self::Drawn(_) | Self::Guessed)
+    }
+}
+
+impl Whose {
+    pub fn includes(self, seat: Seat, shooter: PlayerId) -> bool {
+        self == Self::Everyone || (self == Self::Viewer) == (seat.viewer == Some(shooter))
+    }
+}
+
+impl Topic {
+    /// The first moment after `at` that could hold a sample, so that long silences cost nothing.
+    pub fn next_activity(&self, study: &Study, seat: Seat, at: CaptureTime) -> Option<CaptureTime> {
+        fn next<T: Timed>(series: &Series<T>, at: CaptureTime) -> Option<CaptureTime> {
+            series.next(at).map(T::at)
+        }
+        if let Self::Shots(_) = self {
+            return study.findings.shots.range(at..CaptureTime::MAX).next().map(|judged| judged.shot.at);
+        }
+        let on_links = seat.links(&study.recording).flat_map(|link| {
+            [next(&link.down.packets, at), next(&link.up.packets, at), next(&link.round_trips, at)]
+        });
+        let in_matches =
+            seat.matches(&study.recording).filter(|game| !game.over || game.end >= at).flat_map(|game| {
+                let viewer = seat.viewer_in(game);
+                [
+                    viewer.and_then(|viewer| next(&viewer.updates, at)),
+                    viewer.and_then(|viewer| next(&viewer.frames, at)),
+                    self.player().and_then(|player| next(&game.players.get(&player)?.states, at)),
+                    next(&game.events, at),
+                ]
+            });
+        on_links.chain(in_matches).flatten().min()
+    }
+
+    pub fn player(&self) -> Option<PlayerId> {
+        match self {
+            Self::Player(player) | Self::Tracks { player, .. } => Some(*player),
+            Self::Lagometer { player, .. } => *player,
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The thread that makes blocks.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::{Block, COARSE, Inked, Levels, Seat, Shelf, Stretch, Topic, Want, block_of, sample, stretch_of};
+use crate::netcode::{CaptureTime, Span};
+use crate::session::Study;
+
+/// How long it works before it shows what it has and looks for a newer job.
+const SLICE: Duration = Duration::from_millis(25);
+/// How many blocks keep every sample. Older ones are coarsened, and made again if need be.
+const FINE_BLOCKS: usize = 256;
+/// A sample can depend on what the recording holds this far to either side of it.
+const REACH: Span = Span::from_secs(6);
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub study: Arc<Study>,
+    pub revision: u64,
+    pub wants: Vec<Want>,
+    pub cursor: CaptureTime,
+}
+
+#[derive(Debug)]
+pub struct Worker {
+    jobs: Sender<Job>,
+    unfinished: Arc<AtomicUsize>,
+}
+
+impl Worker {
+    /// The thread ends when the worker is dropped.
+    pub fn start(shelf: Shelf, context: egui::Context) -> Self {
+        let (jobs, inbox) = crossbeam_channel::unbounded();
+        let unfinished = Arc::new(AtomicUsize::new(0));
+        let mut maker = Maker { shelf, context, inbox, fine: VecDeque::new() };
+        let count = unfinished.clone();
+        std::thread::spawn(move || {
+            while let Ok(job) = maker.inbox.recv() {
+                if maker.inbox.is_empty() {
+                    maker.work(&job);
+                }
+                count.fetch_sub(1, Ordering::Release);
+            }
+        });
+        Self { jobs, unfinished }
+    }
+
+    pub fn ask(&self, job: Job) {
+        self.unfinished.fetch_add(1, Ordering::Relaxed);
+        self.jobs.send(job).ok();
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.unfinished.load(Ordering::Acquire) > 0
+    }
+}
+
+struct Maker {
+    shelf: Shelf,
+    context: egui::Context,
+    inbox: Receiver<Job>,
+    /// Oldest first.
+    fine: VecDeque<((Seat, Topic), i64)>,
+}
+
+struct Task<'a> {
+    want: &'a Want,
+    index: i64,
+    /// Of the block that it replaces.
+    revision: Option<u64>,
+}
+
+impl Maker {
+    fn work(&mut self, job: &Job) {
+        self.forget(job);
+        let mut tasks: Vec<_> = job.wants.iter().flat_map(|want| self.tasks(job, want)).collect();
+        // The stalest go first, so that no lane starves while snapshots keep coming.
+        tasks.sort_by_key(|task| (task.revision, task.index.abs_diff(block_of(job.cursor))));
+        let mut slice = Instant::now();
+        for (done, task) in tasks.iter().enumerate() {
+            self.make(job, task);
+            if slice.elapsed() >= SLICE || done + 1 == tasks.len() {
+                self.context.request_repaint();
+                slice = Instant::now();
+                if !self.inbox.is_empty() || Arc::strong_count(&self.shelf.0) == 1 {
+                    break;
+                }
+            }
+        }
+        self.coarsen_old(job);
+    }
+
+    /// Lets go of other seats' blocks, and of the history that the recording itself has let go of.
+    fn forget(&self, job: &Job) {
+        let Some(seat) = job.wants.first().map(|want| want.key.0) else { return };
+        let oldest = job.study.recording.forgotten.map_or(i64::MIN, block_of);
+        let mut shelf = self.shelf.lock();
+        let mut unused: Vec<_> = shelf.extract_if(|key, _| key.0 != seat).map(|(_, blocks)| blocks).collect();
+        for blocks in
+            shelf.iter_mut().filter(|(key, _)| !matches!(key.1, Topic::Shots(_))).map(|(_, blocks)| blocks)
+        {
+            let kept = blocks.split_off(&oldest);
+            unused.push(std::mem::replace(blocks, kept));
+        }
+        // Freeing takes a while, and frames should not wait for it.
+        drop(shelf);
+    }
+
+    fn tasks<'a>(&self, job: &Job, want: &'a Want) -> Vec<Task<'a>> {
+        let made: Vec<_> = (self.shelf.lock().get(&want.key).into_iter())
+            .flat_map(|blocks| blocks.range(want.first_block..=want.last_block))
+            .map(|(index, block)| {
+                let current = block.revision == job.revision || block.final_until >= stretch_of(*index).end;
+                (*index, block.revision, current && (want.coarse || !block.coarse))
+            })
+            .collect();
+        let (mut made, mut tasks, mut index) = (made.into_iter().peekable(), Vec::new(), want.first_block);
+        while index <= want.last_block {
+            if let Some((_, revision, good)) = made.next_if(|(made, ..)| *made == index) {
+                tasks.extend((!good).then_some(Task { want, index, revision: Some(revision) }));
+                index += 1;
+                continue;
+            }
+            let next = want.key.1.next_activity(&job.study, want.key.0, stretch_of(index).start - REACH);
+            let next = next.map_or(i64::MAX, block_of);
+            tasks.extend((next <= index).then_some(Task { want, index, revision: None }));
+            index = next.min(made.peek().map_or(i64::MAX, |(made, ..)| *made)).max(index + 1);
+        }
+        tasks
+    }
+
+    fn make(&mut self, job: &Job, Task { want, index, .. }: &Task) {
+        let whole = stretch_of(*index);
+        let (start, before) = self.settled_part(want, *index).unwrap_or((whole.start, Inked::new()));
+        let inked = sample(&job.study, want.key.0, &want.key.1, Stretch { start, ..whole }, before);
+        let inks = inked.into_iter().filter_map(|(ink, runs)| Some((ink, Levels::new(runs)?))).collect();
+        let final_until = job.study.recording.settled.map_or(CaptureTime::MIN, |settled| settled - REACH);
+        let mut block = Block { inks, final_until, revision: job.revision, coarse: false };
+        if want.coarse && final_until >= whole.end {
+            block.coarsen();
+        } else if start == whole.start {
+            self.fine.push_back((want.key.clone(), *index));
+        }
+        let _replaced = self.shelf.lock().entry(want.key.clone()).or_default().insert(*index, block);
+    }
+
+    /// The samples of a growing block, and the moment from which they must be read again.
+    fn settled_part(&self, want: &Want, index: i64) -> Option<(CaptureTime, Inked)> {
+        let shelf = self.shelf.lock();
+        let block = shelf.get(&want.key)?.get(&index).filter(|block| !block.coarse)?;
+        let samples = block.inks.iter().map(|(ink, levels)| (*ink, levels.samples().to_vec()));
+        (block.final_until > stretch_of(index).start).then(|| (block.final_until, samples.collect()))
+    }
+
+    fn coarsen_old(&mut self, job: &Job) {
+        let in_view = |key: &(Seat, Topic), index: i64| {
+            let covers =
+                |want: &Want| want.key == *key && (want.first_block..=want.last_block).contains(&index);
+            job.wants.iter().any(|want| !want.coarse && covers(want))
+        };
+        for _ in FINE_BLOCKS..self.fine.len() {
+            let Some((key, index)) = self.fine.pop_front() else { break };
+            if in_view(&key, index) {
+                self.fine.push_back((key, index));
+            } else if let Some(block) =
+                self.shelf.lock().get_mut(&key).and_then(|blocks| blocks.get_mut(&index))
+            {
+                block.coarsen();
+            }
+        }
+    }
+}
+
+impl Block {
+    fn coarsen(&mut self) {
+        self.inks.iter_mut().for_each(|(_, levels)| levels.coarsen(COARSE));
+        self.coarse = true;
+    }
+}

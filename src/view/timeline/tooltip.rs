@@ -1,0 +1,82 @@
+//! What lies under the pointer, in words.
+
+use egui::Ui;
+
+use super::Stretch;
+use super::summary::{Ink, Inked, Run, Track};
+use crate::netcode::Mode;
+use crate::recording::{Starvation, Tone};
+
+impl Track {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Drawn(_) => "Drawn",
+            Self::Interpolated => "Interpolated",
+            Self::Extrapolated => "Extrapolated",
+            Self::True => "True",
+        }
+    }
+}
+
+fn mode_name(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Interpolated => "Interpolated between two updates",
+        Mode::Extrapolated => "Extrapolated: a guess",
+        Mode::Frozen => "Frozen, for lack of updates",
+    }
+}
+
+fn tone_name(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Good => "On time",
+        Tone::Interpolated => "Interpolated",
+        Tone::Extrapolated => "Extrapolated",
+        Tone::Starved(Starvation::Lost) => "Lost",
+        Tone::Starved(Starvation::Late) => "Late",
+        Tone::Starved(Starvation::Throttled) => "Held back by a rate limit",
+        Tone::Starved(Starvation::Beating) => "Nothing new: the send rates beat",
+    }
+}
+
+/// One line for each kind of sample within `near`.
+pub(super) fn describe(ui: &mut Ui, inked: &Inked, shown: impl Fn(Ink) -> bool, near: Stretch, unit: &str) {
+    for (ink, runs) in inked.iter().rev().filter(|(ink, _)| shown(**ink)) {
+        let mut under = runs.iter().filter(|run| run.start <= near.end && run.end >= near.start);
+        let Some(mut all) = under.next().copied() else { continue };
+        under.for_each(|run| all.absorb(run));
+        ui.horizontal(|ui| {
+            let (swatch, _) = ui.allocate_exact_size(egui::vec2(8.0, 8.0), egui::Sense::hover());
+            ui.painter().rect_filled(swatch, 2.0, ink.colour(crate::view::theme::Palette::of(ui.ctx())));
+            ui.label(line(*ink, &all, unit));
+        });
+    }
+}
+
+fn line(ink: Ink, run: &Run, unit: &str) -> String {
+    let counted =
+        |name: &str| if run.count > 1 { format!("{name} × {}", run.count) } else { name.to_owned() };
+    let lasting = |name: &str| match run.covered {
+        seconds if seconds < 2.0 => format!("{name}, for {:.0} ms", seconds * 1e3),
+        seconds => format!("{name}, for {seconds:.1} s"),
+    };
+    let valued = |name: &str, unit: &str| match (format!("{:.1}", run.low), format!("{:.1}", run.high)) {
+        (low, high) if low == high => format!("{name}: {low} {unit}"),
+        (low, high) => format!("{name}: {low} to {high} {unit}"),
+    };
+    match ink {
+        Ink::InGame => "In the game".to_owned(),
+        Ink::Drawn(mode) => lasting(mode_name(mode)),
+        Ink::Guessed => lasting("Frames guessed after a loss"),
+        Ink::NotCaptured => counted("Missed by the capture, not by the network"),
+        Ink::Duplicate => counted("Duplicate"),
+        Ink::Bar(tone @ Tone::Starved(Starvation::Lost)) => counted(tone_name(tone)),
+        Ink::Bar(tone) => valued(tone_name(tone), "ms"),
+        Ink::LostUp => counted("Lost on the way to the server"),
+        Ink::LostDown => counted("Lost on the way to the client"),
+        Ink::Position(track) => valued(track.name(), unit),
+        Ink::Error(track) => valued(&format!("{}, off by", track.name()), unit),
+        Ink::Spawn => counted("Spawned"),
+        Ink::Death => counted("Died"),
+        Ink::Agreed(outcome) | Ink::Disputed(outcome) => counted(outcome.label()),
+    }
+}
