@@ -1,11 +1,13 @@
 //! From datagrams, demos or telemetry to a recording. One folder a game: its wire format and its rules.
 
+mod connections;
 pub mod enet;
 mod game;
 pub mod quake3;
 mod router;
 pub mod sauerbraten;
 pub mod telemetry;
+mod udp;
 pub mod unreal;
 mod waiting;
 

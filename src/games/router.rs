@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 
 use rustc_hash::FxHashMap;
 
+use super::udp::{self, AnyUdp};
 use super::waiting::{Next, Waiting};
 use super::{Decoder, GAMES, Game};
 use crate::capture::{Batch, Datagram, Feed};
@@ -34,12 +35,14 @@ pub struct Router {
     feed: Box<dyn Feed>,
     only_server: Option<SocketAddr>,
     tap: Option<Tap>,
+    taps_any_flow: bool,
     /// In the order found, so that every run numbers links and matches alike.
     servers: Vec<Server>,
     places: FxHashMap<SocketAddr, usize>,
     /// The place of the last datagram's server, which is nearly always that of the next.
     latest: usize,
     waiting: Waiting,
+    any_udp: AnyUdp,
     next_step: CaptureTime,
     description: String,
 }
@@ -51,10 +54,12 @@ impl Router {
             feed,
             only_server,
             tap: None,
+            taps_any_flow: only_server.is_some(),
             servers: Vec::new(),
             places: FxHashMap::default(),
             latest: 0,
             waiting: Waiting::default(),
+            any_udp: AnyUdp::default(),
             next_step: CaptureTime::MIN,
             description: String::new(),
         }
@@ -62,6 +67,13 @@ impl Router {
 
     pub fn with_tap(self, tap: Tap) -> Self {
         Self { tap: Some(tap), ..self }
+    }
+
+    /// Also tells the tap of the unknown flows that get a link, as it does when a server is named.
+    ///
+    /// They may be anyone's calls, so this is for a feed that the user has narrowed to the game.
+    pub fn tapping_any_flow(self) -> Self {
+        Self { taps_any_flow: true, ..self }
     }
 
     fn route(&mut self, datagram: &Datagram, recording: &mut Recording) {
@@ -73,9 +85,14 @@ impl Router {
             write_wire(datagram, "", recording);
         }
         if let Some(place) = self.place_of(datagram) {
-            return self.deliver(place, datagram, recording);
+            self.deliver(place, datagram, recording);
+            return self.tell(place, datagram);
         }
         let flow = Flow::of(datagram);
+        if let Some(server) = self.any_udp.handle(flow, datagram, recording) {
+            self.tell_unknown(server, datagram);
+        }
+        // A flow that is measured is held too, since a game may yet claim it.
         match self.waiting.hold(flow, datagram) {
             Next::Wait => {}
             Next::Ask => self.ask(flow, recording),
@@ -107,11 +124,25 @@ impl Router {
         } else {
             server.decoder.handle(datagram, recording, None);
         }
+    }
+
+    fn tell(&mut self, place: usize, datagram: &Datagram) {
+        let server = &self.servers[place];
         if let Some(tap) = &mut self.tap
             && !datagram.is_second_sighting()
             && !(server.game.is_private)(datagram.payload)
         {
             tap(datagram, server.game.name, server.address);
+        }
+    }
+
+    fn tell_unknown(&mut self, server: SocketAddr, datagram: &Datagram) {
+        if let Some(tap) = &mut self.tap
+            && self.taps_any_flow
+            && !datagram.is_second_sighting()
+            && !GAMES.iter().any(|game| (game.is_private)(datagram.payload))
+        {
+            tap(datagram, udp::NAME, server);
         }
     }
 
@@ -130,12 +161,23 @@ impl Router {
         let flows = self.waiting.take_all_of(address);
         let mut held: Vec<Datagram> = flows.iter().flat_map(Batch::iter).collect();
         held.sort_by_key(|datagram| datagram.at);
+        for datagram in &held {
+            if !(self.taps_any_flow && self.any_udp.measures(Flow::of(datagram))) {
+                self.tell(place, datagram);
+            }
+        }
+        self.any_udp.yield_to(address, recording);
         held.iter().for_each(|datagram| self.deliver(place, datagram, recording));
     }
 
     fn ask_last_time(&mut self, flow: Flow, recording: &mut Recording) {
         self.ask(flow, recording);
-        self.waiting.take(flow).iter().for_each(|datagram| pass_over(&datagram, recording));
+        let unclaimed = self.waiting.take(flow);
+        let unclaimed: Vec<Datagram> = unclaimed.iter().collect();
+        if let Some(server) = self.any_udp.offer(&unclaimed, self.only_server, recording) {
+            unclaimed.iter().for_each(|datagram| self.tell_unknown(server, datagram));
+        }
+        unclaimed.iter().for_each(|datagram| pass_over(datagram, recording));
     }
 
     fn make_room(&mut self, now: CaptureTime, recording: &mut Recording) -> bool {
@@ -164,6 +206,7 @@ impl Router {
         let now = at - Span(at.0.rem_euclid(STEP.0));
         self.next_step = now + STEP;
         self.close_overdue(now, recording);
+        self.any_udp.advance(now, recording);
         let decoded = self.servers.iter_mut().map(|server| server.decoder.advance(now, recording));
         let settled = decoded.chain(self.waiting.since()).fold(now, CaptureTime::min);
         recording.settled = recording.settled.max(Some(settled));
@@ -202,6 +245,7 @@ impl Source for Router {
 
     fn stop(&mut self, recording: &mut Recording) {
         self.close_overdue(CaptureTime::MAX, recording);
+        self.any_udp.finish(recording);
         self.places.clear();
         self.servers.drain(..).for_each(|mut server| server.decoder.finish(recording));
         recording.settled = recording.settled.max(recording.extent.map(|(_, last)| last + Span(1)));

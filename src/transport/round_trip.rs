@@ -100,6 +100,11 @@ pub struct RoundTrips {
 }
 
 impl RoundTrips {
+    /// The shortest round trip that the halves add up to, which has the least waiting in it.
+    pub fn least(&self) -> Option<Span> {
+        Some(self.halves[0].least_ever + self.halves[1].least_ever).filter(|&least| least < Span::FOREVER)
+    }
+
     /// Takes every datagram. Merged captures give round trips with no waiting in them, and need no halves.
     pub fn sighted(&mut self, way: Way, datagram: &Datagram, link: &mut Link) {
         let Sighting::Leaving(FarEnd::At(arrived)) = datagram.sighting else { return };

@@ -35,6 +35,10 @@ struct Window {
 }
 
 impl Window {
+    fn lacks(&self, number: u32, mask: u32) -> bool {
+        self.seen.checked_shr(self.newest.wrapping_sub(number) & mask).is_some_and(|seen| seen & 1 == 0)
+    }
+
     fn admit(&mut self, number: u32, mask: u32, longest_gap: u32) -> Order {
         let ahead = number.wrapping_sub(self.newest) & mask;
         let behind = self.newest.wrapping_sub(number) & mask;
@@ -62,6 +66,8 @@ pub struct Sequence {
     written: Window,
     /// Of what reached the receiver's capture.
     received: Window,
+    /// Bit n: the nth number after the newest has been acknowledged, though not seen.
+    acknowledged_ahead: u128,
     last_at: CaptureTime,
     gap_allowed: u32,
     count: u32,
@@ -80,6 +86,7 @@ impl Sequence {
             mask: u32::MAX >> (32 - bits.clamp(4, 32)),
             written: Window::default(),
             received: Window::default(),
+            acknowledged_ahead: 0,
             last_at: CaptureTime::MIN,
             gap_allowed: GAP_AT_FIRST,
             count: 0,
@@ -91,7 +98,7 @@ impl Sequence {
 
     /// The counter starts afresh: the next number is neither a gap nor a repeat.
     pub fn restart(&mut self) {
-        (self.written, self.received) = Default::default();
+        (self.written, self.received, self.acknowledged_ahead) = Default::default();
     }
 
     /// Records a packet that carries `number`, and those that it shows to be missing.
@@ -152,6 +159,17 @@ impl Sequence {
         let wanted = |packet: &Packet| packet.sequence == number && packet.fate == was;
         let found = self.way.in_link(link).packets.recent_mut(within.min(REVISABLE), wanted);
         found.map(|packet| packet.fate = is).is_some()
+    }
+
+    /// The far end says that it got `number`. If the capture does not hold it, the network did not lose it.
+    pub fn acknowledged(&mut self, number: u32, link: &mut Link) {
+        match number.wrapping_sub(self.written.newest) & self.mask {
+            ahead @ 1..u128::BITS if ahead <= self.mask / 2 => self.acknowledged_ahead |= 1 << ahead,
+            _ if self.written.lacks(number, self.mask) => {
+                _ = self.revise(number, Fate::Lost, Fate::NotCaptured, link)
+            }
+            _ => {}
+        }
     }
 
     /// Touches [`Direction::loss`] only on a change, so that a game may set it from other evidence.
@@ -216,13 +234,16 @@ impl Sequence {
     fn fill_gap(&mut self, next: &Packet, skipped: u32, fate: Fate, direction: &mut Direction) {
         self.gap_allowed = (self.gap_allowed - skipped + GAP_EARNED).min(LONGEST_GAP);
         let silence = (next.at - std::mem::replace(&mut self.last_at, next.at)).max(Span::ZERO);
+        let ahead = self.acknowledged_ahead;
+        self.acknowledged_ahead = ahead.checked_shr(skipped + 1).unwrap_or(0);
         for back in (1..=skipped).rev() {
+            let was_acknowledged = ahead.checked_shr(skipped + 1 - back).is_some_and(|bits| bits & 1 == 1);
             direction.packets.insert(Packet {
                 at: next.at - silence / i64::from(skipped + 1) * i64::from(back),
                 transit_ms: None,
                 sequence: next.sequence.wrapping_sub(back) & self.mask,
                 bytes: 0,
-                fate,
+                fate: if was_acknowledged { Fate::NotCaptured } else { fate },
             });
         }
     }

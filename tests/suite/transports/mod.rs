@@ -1,1 +1,7 @@
+//! The router, what decoders share, and the games that are read at the transport level.
 
+mod any_udp;
+pub mod network;
+mod router;
+mod sequences;
+mod unreal;

@@ -1,0 +1,184 @@
+//! A lagometer for any flow that no game claims, encrypted or not.
+//!
+//! A capture holds much besides the game, so flows are ranked. One that is paced like play always gets a
+//! link. Any other gets one only while the capture has shown nothing better.
+
+mod counter;
+mod meter;
+
+use std::net::{IpAddr, SocketAddr};
+
+use rustc_hash::FxHashMap;
+
+use crate::capture::Datagram;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{LinkId, Notice, Recording};
+use crate::transport::Flow;
+use meter::Meter;
+
+pub(super) const NAME: &str = "udp";
+
+/// At once. Beside a recognised game, other flows are more likely calls and streams than play.
+const MOST_FLOWS: usize = 256;
+const MOST_FLOWS_BESIDE_A_GAME: usize = 8;
+const MOST_STAND_INS: usize = 32;
+/// Fewer datagrams than this are a question and its answer.
+const FEWEST_DATAGRAMS: usize = 6;
+const TIMEOUT: Span = Span::from_secs(30);
+/// Systems hand out ports from here up to programs that ask for none.
+const EPHEMERAL_PORTS: u16 = 32_768;
+
+#[derive(Default)]
+pub(super) struct AnyUdp {
+    meters: FxHashMap<Flow, Meter>,
+    /// Links of flows that are not paced like play.
+    stand_ins: Vec<LinkId>,
+    found_play: bool,
+    found_game: bool,
+}
+
+impl AnyUdp {
+    /// Measures a datagram if its flow has a link, and then gives the flow's server.
+    pub fn handle(
+        &mut self,
+        flow: Flow,
+        datagram: &Datagram,
+        recording: &mut Recording,
+    ) -> Option<SocketAddr> {
+        let meter = self.meters.get_mut(&flow)?;
+        meter.handle(datagram, recording);
+        Some(meter.server)
+    }
+
+    pub fn measures(&self, flow: Flow) -> bool {
+        self.meters.contains_key(&flow)
+    }
+
+    /// Considers a few seconds of a flow. If they start a link, they are measured and its server is given.
+    pub fn offer(
+        &mut self,
+        held: &[Datagram],
+        wanted: Option<SocketAddr>,
+        recording: &mut Recording,
+    ) -> Option<SocketAddr> {
+        let first = held.first()?;
+        let flow = Flow::of(first);
+        let is_play = wanted.is_some() || is_paced_like_play(held);
+        if let Some(meter) = self.meters.get_mut(&flow) {
+            meter.look_for_counters(held);
+            let link = meter.link;
+            if is_play {
+                self.stand_ins.retain(|&stand_in| stand_in != link);
+                self.drop_stand_ins(recording);
+            }
+            return None;
+        }
+        if is_play {
+            self.drop_stand_ins(recording);
+        } else if self.found_play || self.stand_ins.len() == MOST_STAND_INS || !is_a_conversation(held) {
+            return None;
+        }
+        if !self.has_room(recording) {
+            return None;
+        }
+        let server = wanted.unwrap_or_else(|| self.likely_server(held, is_play));
+        let mut meter = Meter::new(first, server, recording);
+        meter.look_for_counters(held);
+        held.iter().for_each(|datagram| meter.handle(datagram, recording));
+        self.stand_ins.extend((!is_play).then_some(meter.link));
+        self.meters.insert(flow, meter);
+        Some(server)
+    }
+
+    /// A game has claimed `server`, and its decoder takes over.
+    pub fn yield_to(&mut self, server: SocketAddr, recording: &mut Recording) {
+        self.found_game = true;
+        self.drop_stand_ins(recording);
+        self.close_where(recording, |flow, _| flow.has(server));
+    }
+
+    pub fn advance(&mut self, now: CaptureTime, recording: &mut Recording) {
+        self.close_where(recording, |_, meter| now - meter.last_heard > TIMEOUT);
+    }
+
+    pub fn finish(&mut self, recording: &mut Recording) {
+        self.close_where(recording, |_, _| true);
+    }
+
+    fn close_where(&mut self, recording: &mut Recording, is_over: impl Fn(&Flow, &Meter) -> bool) {
+        for (_, meter) in self.meters.extract_if(|flow, meter| is_over(flow, meter)) {
+            if let Some(link) = recording.link_mut(meter.link) {
+                link.closed = Some(meter.last_heard);
+            }
+        }
+    }
+
+    fn drop_stand_ins(&mut self, recording: &mut Recording) {
+        self.found_play = true;
+        for link in self.stand_ins.drain(..) {
+            self.meters.retain(|_, meter| meter.link != link);
+            recording.links.remove(&link);
+        }
+    }
+
+    fn has_room(&self, recording: &mut Recording) -> bool {
+        let most = if self.found_game { MOST_FLOWS_BESIDE_A_GAME } else { MOST_FLOWS };
+        if self.meters.len() >= most {
+            recording.warn(Notice::new(
+                format_args!(
+                    "More than {most} flows of unknown UDP traffic run at once, and the rest are left out."
+                ),
+                "Pick a server with --server to measure its flows.",
+            ));
+        }
+        self.meters.len() < most
+    }
+
+    /// Nothing in an unknown protocol says who serves, so this takes the best hint that there is.
+    fn likely_server(&self, held: &[Datagram], is_play: bool) -> SocketAddr {
+        let (sender, receiver) = (held[0].source, held[0].destination);
+        let hints = |end: SocketAddr| {
+            let sent = held.iter().filter(|datagram| datagram.source == end);
+            (
+                self.meters.values().any(|meter| meter.server == end),
+                end.port() < EPHEMERAL_PORTS,
+                !is_local(end.ip()),
+                // A world is more bytes than one player's input. In a short exchange, the client speaks first.
+                if is_play { sent.map(|datagram| u64::from(datagram.length)).sum() } else { 0 },
+            )
+        };
+        if hints(sender) > hints(receiver) { sender } else { receiver }
+    }
+}
+
+fn is_local(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => address.is_private() || address.is_loopback() || address.is_link_local(),
+        IpAddr::V6(address) => {
+            address.is_unique_local() || address.is_loopback() || address.is_unicast_link_local()
+        }
+    }
+}
+
+fn is_a_conversation(held: &[Datagram]) -> bool {
+    let is_to_all = match held[0].destination.ip() {
+        IpAddr::V4(address) => address.is_multicast() || address.is_broadcast(),
+        IpAddr::V6(address) => address.is_multicast(),
+    };
+    !is_to_all && held.iter().filter(|datagram| !datagram.is_second_sighting()).count() >= FEWEST_DATAGRAMS
+}
+
+/// Play sends several datagrams a second without a pause. Downloads and video come in bursts, or in a flood.
+fn is_paced_like_play(held: &[Datagram]) -> bool {
+    const BEAT: Span = Span::from_millis(100);
+    const FEWEST_BEATS: usize = 12;
+    /// So many datagrams fill what is held before the beats are over.
+    const BUSY: usize = 200;
+    const FULL_SIZE: u32 = 1000;
+
+    let beat = |datagram: &Datagram| (datagram.at - held[0].at).0 / BEAT.0;
+    let beats = held.chunk_by(|one, next| beat(one) == beat(next)).count();
+    let full = held.iter().filter(|datagram| datagram.length >= FULL_SIZE).count();
+    let is_steady = beats >= FEWEST_BEATS || (held.len() >= BUSY && beats >= 3 && full < held.len() / 4);
+    is_steady && is_a_conversation(held)
+}

@@ -1,0 +1,158 @@
+//! A pretend network, and captures of it as lists of datagrams.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use lagscope::capture::{self, Batch, Datagram, FarEnd, Feed, Input, Sighting};
+use lagscope::games::Router;
+use lagscope::netcode::{CaptureTime, Span};
+use lagscope::recording::{Counts, Direction, Error, Link, Progress, Recording, Source, Vantage, WireDetail};
+use lagscope::transport::Way;
+
+pub const CLIENT: &str = "192.168.1.20:50123";
+pub const SERVER: &str = "203.0.113.5:7777";
+pub const START: CaptureTime = CaptureTime::from_millis(1_700_000_000_000);
+
+/// A datagram that owns its payload.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Seen {
+    pub header: Datagram<'static>,
+    pub payload: Vec<u8>,
+}
+
+impl Seen {
+    pub fn new(millis: i64, source: &str, destination: &str, payload: Vec<u8>) -> Self {
+        let header = Datagram {
+            at: START + Span::from_millis(millis),
+            source: source.parse().unwrap(),
+            destination: destination.parse().unwrap(),
+            payload: &[],
+            length: payload.len() as u32,
+            sighting: Sighting::Unplaced,
+        };
+        Self { header, payload }
+    }
+
+    pub fn of(datagram: &Datagram) -> Self {
+        Self { header: Datagram { payload: &[], ..*datagram }, payload: datagram.payload.to_vec() }
+    }
+
+    pub fn datagram(&self) -> Datagram<'_> {
+        Datagram { payload: &self.payload, ..self.header }
+    }
+
+    fn moved(&self, at: CaptureTime, sighting: Sighting) -> Self {
+        Self { header: Datagram { at, sighting, ..self.header }, payload: self.payload.clone() }
+    }
+}
+
+/// What was sent between [`CLIENT`] and [`SERVER`], and when each copy arrived.
+#[derive(Default)]
+pub struct Network(Vec<(Way, Seen, Vec<CaptureTime>)>);
+
+impl Network {
+    /// `delays` has one entry for each copy that arrives, in milliseconds.
+    pub fn send(&mut self, way: Way, millis: i64, payload: Vec<u8>, delays: &[i64]) {
+        let (source, destination) = if way == Way::Up { (CLIENT, SERVER) } else { (SERVER, CLIENT) };
+        let sent = Seen::new(millis, source, destination, payload);
+        let arrivals = delays.iter().map(|&delay| sent.header.at + Span::from_millis(delay)).collect();
+        self.0.push((way, sent, arrivals));
+    }
+
+    pub fn capture(&self, vantage: Vantage) -> Vec<Seen> {
+        let mut seen = Vec::new();
+        for (way, sent, arrivals) in &self.0 {
+            let left = sent.header.at;
+            if vantage == Vantage::Both {
+                let far_end = arrivals.first().map_or(FarEnd::Missing, |&at| FarEnd::At(at));
+                seen.push(sent.moved(left, Sighting::Leaving(far_end)));
+                seen.extend(arrivals.iter().map(|&at| sent.moved(at, Sighting::Arriving(FarEnd::At(left)))));
+            } else if vantage == way.sender() {
+                seen.push(sent.clone());
+            } else {
+                seen.extend(arrivals.iter().map(|&at| sent.moved(at, Sighting::Unplaced)));
+            }
+        }
+        in_order(seen)
+    }
+}
+
+pub fn in_order(mut seen: Vec<Seen>) -> Vec<Seen> {
+    seen.sort_by_key(|seen| seen.header.at);
+    seen
+}
+
+/// The datagrams in capture files.
+pub fn read(paths: &[PathBuf]) -> Vec<Seen> {
+    let mut feed = capture::open(&paths.iter().map(Input::path).collect::<Vec<_>>()).unwrap();
+    let mut seen = Vec::new();
+    loop {
+        let (batch, progress) = feed.next_batch().unwrap();
+        seen.extend(batch.iter().map(|datagram| Seen::of(&datagram)));
+        if progress == Progress::Done {
+            return seen;
+        }
+    }
+}
+
+struct Listed {
+    rest: std::vec::IntoIter<Seen>,
+    batch_size: usize,
+}
+
+impl Feed for Listed {
+    fn next_batch(&mut self) -> Result<(Batch, Progress), Error> {
+        let mut batch = Batch::default();
+        self.rest.by_ref().take(self.batch_size).for_each(|seen| batch.push(seen.datagram()));
+        batch.packets = batch.len() as u64;
+        // As a live link does, it tells of the silence up to the next datagram.
+        batch.quiet_until = self.rest.as_slice().first().map(|next| next.header.at - Span(1));
+        Ok((batch, if self.rest.len() == 0 { Progress::Done } else { Progress::Live }))
+    }
+}
+
+pub fn router(seen: Vec<Seen>, batch_size: usize, only_server: Option<SocketAddr>) -> Router {
+    Router::new(Box::new(Listed { rest: seen.into_iter(), batch_size }), only_server)
+}
+
+pub fn drain(mut router: Router, wire_detail: WireDetail) -> Recording {
+    let mut recording = Recording { wire_detail, ..Recording::default() };
+    while router.pump(&mut recording).unwrap() != Progress::Done {}
+    recording
+}
+
+pub fn decode(seen: Vec<Seen>) -> Recording {
+    drain(router(seen, 500, None), WireDetail::Nothing)
+}
+
+/// Every description, one after another.
+pub fn messages(seen: Vec<Seen>) -> String {
+    let recording = drain(router(seen, 500, None), WireDetail::Messages);
+    recording.wire.iter().map(|record| format!("{}\n", record.messages)).collect()
+}
+
+#[track_caller]
+pub fn only_link(recording: &Recording) -> Link {
+    assert_eq!(recording.links.len(), 1);
+    Link::clone(recording.links.values().next().unwrap())
+}
+
+pub fn counts(direction: &Direction) -> Counts {
+    let mut counts = Counts::default();
+    direction.packets.iter().for_each(|packet| counts.add(packet));
+    counts
+}
+
+#[track_caller]
+pub fn fact<'a>(link: &'a Link, label: &str) -> &'a str {
+    let found = link.facts.iter().find(|fact| fact.label == label);
+    &found.unwrap_or_else(|| panic!("no {label} in {:#?}", link.facts)).value
+}
+
+/// Bytes that look encrypted, and differ for each seed.
+pub fn noise(seed: i64, length: usize) -> Vec<u8> {
+    use rand::{Rng, SeedableRng};
+    let mut bytes = vec![0; length];
+    rand_pcg::Pcg64::seed_from_u64(seed as u64).fill_bytes(&mut bytes);
+    bytes
+}
