@@ -6,6 +6,7 @@ mod game;
 pub mod quake3;
 mod router;
 pub mod sauerbraten;
+mod teeworlds;
 pub mod telemetry;
 mod udp;
 pub mod unreal;
@@ -15,4 +16,5 @@ pub use game::{Decoder, Demos, Game, Profile};
 pub use router::{Router, Tap};
 
 /// Every game and transport that is understood, the most particular first.
-pub static GAMES: &[&Game] = &[&quake3::GAME, &sauerbraten::GAME, &unreal::GAME, &enet::GAME];
+pub static GAMES: &[&Game] =
+    &[&quake3::GAME, &sauerbraten::GAME, &unreal::GAME, &teeworlds::GAME, &enet::GAME];
