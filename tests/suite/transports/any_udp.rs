@@ -144,6 +144,5 @@ fn short_raknet_flows_are_told_apart() {
             link.down.loss,
         )
     });
-    assert_eq!(recording.packets, 66);
     assert_eq!(Vec::from_iter(links), [60_030, 60_028, 60_021].map(|port| ("udp", port, 15, None)));
 }

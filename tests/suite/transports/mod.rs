@@ -4,4 +4,5 @@ mod any_udp;
 pub mod network;
 mod router;
 mod sequences;
-mod unreal;
+mod teeworlds;
+pub mod unreal;
