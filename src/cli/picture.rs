@@ -1,10 +1,213 @@
+//! `lagscope picture`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::recording::Error;
+use egui::Theme;
+use rayon::prelude::*;
+
+use super::inputs::{self, Inputs};
+use super::output;
+use crate::analysis::JudgedShot;
+use crate::export::picture::{self, Canvas, Format, Sheet};
+use crate::netcode::Span;
+use crate::recording::{Error, MatchId, PlayerId};
+use crate::session::notes::{Notebook, Notes};
+use crate::session::{Options, Study};
+use crate::view::Scene;
+
+/// Draw a shot, a moment or every disputed shot as PNG, SVG or a slow-motion GIF
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  lagscope picture client.pcap --shot 12 -o dud.png
+  lagscope picture client.pcap --shot 12 --note \"Third one this round\" -o dud.gif
+  lagscope picture client.pcap server.pcap --disputed --anonymise -o disputed/
+  lagscope picture server.pcap --at 1:07.25 --viewer 0 -o moment.svg")]
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    subject: Subject,
+    /// The file to write, or `-`; with --disputed, a folder
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+    /// Words to add to the picture
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    note: String,
+    /// With --at: the client whose view to show
+    #[arg(long, value_name = "N", conflicts_with_all = ["shot", "disputed"])]
+    viewer: Option<u32>,
+    /// With --at: the player to close in on, in place of the whole map
+    #[arg(long, value_name = "N", conflicts_with_all = ["shot", "disputed"])]
+    player: Option<u32>,
+    /// By default, what the file's name says, or PNG
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Pixels to a point, from 0.25 to 8 [default: 1.5, or 1 for a GIF]
+    #[arg(long, value_parser = scale)]
+    scale: Option<f32>,
+    /// Use the light theme
+    #[arg(long)]
+    light: bool,
+    /// Call players by their numbers
+    #[arg(long, alias = "anonymize")]
+    anonymise: bool,
+}
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[group(required = true, multiple = false)]
+struct Subject {
+    /// The shot with this number, as `report` and `export shots` give it
+    #[arg(long, value_name = "N")]
+    shot: Option<u64>,
+    /// The moment this long after the start: 67.25, 1:07.25 or 0:01:07.25
+    #[arg(long, value_name = "TIME", value_parser = elapsed)]
+    at: Option<Span>,
+    /// Every disputed shot, each in a file of its own
+    #[arg(long)]
+    disputed: bool,
+}
 
-pub fn run(_args: Args) -> Result<ExitCode, Error> {
-    todo!()
+fn scale(text: &str) -> Result<f32, &'static str> {
+    let scale = text.trim_end_matches('x').parse().ok();
+    scale.filter(|scale| picture::SCALES.contains(scale)).ok_or("give a number from 0.25 to 8")
+}
+
+fn elapsed(text: &str) -> Result<Span, &'static str> {
+    let mut parts = text.trim().trim_end_matches('s').split(':').enumerate();
+    let seconds = parts.try_fold(0.0, |sum, (place, part)| {
+        let limit = if place == 0 { 1e9 } else { 60.0 };
+        let part: f64 = part.parse().ok().filter(|part| (0.0..limit).contains(part) && place < 3)?;
+        Some(sum * 60.0 + part)
+    });
+    seconds.map(Span::from_secs_f64).ok_or("give the time from the start, such as 67.25 or 1:07.25")
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Error> {
+    let format = args.format()?;
+    let study = args.inputs.open(Options::default())?;
+    let notes = notes(&args.inputs, &study, args.anonymise);
+    let caption = if args.anonymise { picture::without_names(&study)(&args.note) } else { args.note.clone() };
+    let study = if args.anonymise { study.anonymised().into() } else { study };
+    let job = Job { args: &args, study: &study, notes, caption, format };
+    match args.subject {
+        Subject { shot: Some(number), .. } => {
+            job.write_shot(&mut job.canvas(), study.shot(number)?, &args.output)
+        }
+        Subject { at: Some(elapsed), .. } => {
+            let sheet = Sheet { scene: job.moment(elapsed)?, notes: &job.notes, caption: &job.caption };
+            job.write(&mut job.canvas(), sheet, &args.output)
+        }
+        _ => job.write_disputed(),
+    }
+    .map(|()| ExitCode::SUCCESS)
+}
+
+/// The notes that were saved with the inputs. `study` still has the names to take out of them.
+pub fn notes(inputs: &Inputs, study: &Study, anonymise: bool) -> Notes {
+    let capture = inputs.files.first().filter(|file| file.is_file());
+    let notebook = capture.map(|file| Notebook::open(Some(file))).unwrap_or_default();
+    notebook.notice().inspect(|notice| eprintln!("warning: {}", notice.problem));
+    if anonymise {
+        notebook.notes().reworded(picture::without_names(study))
+    } else {
+        notebook.notes().clone()
+    }
+}
+
+impl Args {
+    fn format(&self) -> Result<Format, Error> {
+        let (path, named) = (self.output.display(), Format::of(&self.output));
+        match (self.format, named) {
+            (_, Some(_)) if self.subject.disputed && !self.output.is_dir() => Err(Error::new(format_args!(
+                "--disputed writes a file for each shot, so -o must name a folder, not {path}; --format chooses their kind"
+            ))),
+            (format, _) if self.subject.disputed => Ok(format.unwrap_or(Format::Png)),
+            (Some(asked), Some(named)) if asked != named => {
+                Err(Error::new(format_args!("--format {asked} does not match the name {path}")))
+            }
+            (Some(format), _) | (_, Some(format)) => Ok(format),
+            _ if self.output == Path::new("-") => Ok(Format::Png),
+            _ => {
+                Err(Error::new(format_args!("{path}: end the name in .png, .svg or .gif, or give --format")))
+            }
+        }
+    }
+}
+
+struct Job<'a> {
+    args: &'a Args,
+    study: &'a Study,
+    notes: Notes,
+    caption: String,
+    format: Format,
+}
+
+impl<'a> Job<'a> {
+    fn canvas(&self) -> Canvas {
+        let theme = if self.args.light { Theme::Light } else { Theme::Dark };
+        Canvas::new(theme, self.args.scale.unwrap_or(self.format.usual_scale()))
+    }
+
+    fn write(&self, canvas: &mut Canvas, sheet: Sheet, path: &Path) -> Result<(), Error> {
+        output::write_file(path, &self.args.inputs.files, &sheet.encode(canvas, self.format)?)
+    }
+
+    fn write_shot(&self, canvas: &mut Canvas, shot: &JudgedShot, path: &Path) -> Result<(), Error> {
+        self.write(canvas, Sheet::of_shot(self.study, shot, &self.notes, &self.caption)?, path)
+    }
+
+    fn write_disputed(&self) -> Result<(), Error> {
+        let folder = &self.args.output;
+        let shots: Vec<_> = self.study.findings.shots.iter().filter(|shot| shot.is_disputed()).collect();
+        let Some(last) = shots.last() else {
+            eprintln!("No shot is disputed, so there is nothing to draw.");
+            return Ok(());
+        };
+        fs::create_dir_all(folder).map_err(|error| {
+            Error::new(format_args!("cannot make the folder {}: {error}", folder.display()))
+        })?;
+        let (digits, bar) = (last.number.to_string().len(), inputs::progress_bar("Drawing"));
+        bar.set_length(shots.len() as u64);
+        let write = |canvas: &mut Canvas, shot: &&JudgedShot| {
+            let name = format!("{}.{}", picture::file_stem(shot, digits), self.format);
+            self.write_shot(canvas, shot, &folder.join(name)).map(|()| bar.inc(1))
+        };
+        shots.par_iter().with_min_len(4).try_for_each_init(|| self.canvas(), write)?;
+        bar.finish_and_clear();
+        eprintln!("Pictures written to {}: {}", folder.display(), shots.len());
+        Ok(())
+    }
+
+    fn moment(&self, elapsed: Span) -> Result<Scene<'a>, Error> {
+        let (study, recording) = (self.study, &self.study.recording);
+        let at = recording.start() + elapsed;
+        let only = self.args.inputs.pick.only_match.map(MatchId);
+        let mut matches = recording.matches.iter().filter(|(id, _)| only.is_none_or(|only| only == **id));
+        let Some((_, game)) = matches.rfind(|(_, game)| (game.start..=game.end).contains(&at)) else {
+            let (asked, end) = (recording.clock_text(at, 3), recording.clock_text(recording.end(), 3));
+            return Err(Error::new(format_args!(
+                "no match is being played at {asked}; the input ends at {end}"
+            )));
+        };
+        let watching = game.viewers.iter().filter(|(_, viewer)| viewer.frame_at(at).is_some());
+        let watching: Vec<_> = watching.map(|(id, _)| *id).collect();
+        let viewer = chosen("viewer", self.args.viewer, &watching)?.or(watching.first().copied());
+        let focus = chosen("player", self.args.player, &Vec::from_iter(game.players.keys().copied()))?;
+        Ok(Scene { study, game, viewer, at, shot: None, focus })
+    }
+}
+
+fn chosen(role: &str, asked: Option<u32>, known: &[PlayerId]) -> Result<Option<PlayerId>, Error> {
+    match asked.map(PlayerId) {
+        Some(id) if !known.contains(&id) => {
+            let known: Vec<_> = known.iter().map(|id| id.0).collect();
+            Err(Error::new(format_args!(
+                "there is no {role} {} at that time; the choices are {known:?}",
+                id.0
+            )))
+        }
+        asked => Ok(asked),
+    }
 }

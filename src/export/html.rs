@@ -1,1 +1,227 @@
-//! The report as one web page.
+//! The report as one web page that needs nothing else, and holds no address and no script.
+
+use std::collections::BTreeSet;
+
+use base64::Engine;
+use egui::Theme;
+use rayon::prelude::*;
+
+use super::picture::{Canvas, Sheet, without_addresses};
+use crate::analysis::{DirectionHealth, JudgedShot, LinkSummary, Outcome, PlayerSummary, Summary, explain};
+use crate::netcode::CaptureTime;
+use crate::recording::Basis;
+use crate::session::Study;
+use crate::session::notes::Notes;
+
+use crate::view::theme::Palette;
+
+/// A long match shows only its worst shots, and a busy capture only its worst links.
+const MOST_PICTURES: usize = 50;
+const MOST_ROWS: usize = 64;
+
+pub fn page(study: &Study, notes: &Notes) -> String {
+    let summary = study.summary(None);
+    let worst = study.findings.worst(CaptureTime::MIN..CaptureTime::MAX, MOST_PICTURES);
+    let sections = [
+        heading(study, &summary),
+        causes(&summary, &worst),
+        links(&summary.links),
+        players(&summary.players),
+        ranges(study, notes),
+        limits(&summary),
+        shots(study, notes, &summary, &worst),
+    ];
+    let title = summary.matches.first().map_or("Connections".into(), |first| text(&first.heading()));
+    let (colours, body) = (colours(), sections.concat());
+    format!(
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n\
+         <title>lagscope: {title}</title>\n<style>\n:root {{ {colours} }}\n{}</style>\n<main>\n{body}</main>\n</html>\n",
+        include_str!("page.css")
+    )
+}
+
+/// Every piece of text goes through here on its way into the page.
+fn text(words: &str) -> String {
+    html_escape::encode_quoted_attribute(&without_addresses(words)).into_owned()
+}
+
+fn colours() -> String {
+    let palette = Palette::DARK;
+    let plain = [
+        ("background", palette.background),
+        ("panel", palette.panel),
+        ("line", palette.line),
+        ("text", palette.text),
+        ("weak", palette.weak),
+        ("link", palette.interpolated),
+    ];
+    let outcomes = [Outcome::Dud, Outcome::FalsePositive, Outcome::OtherTarget];
+    let named = plain.into_iter().chain(outcomes.map(|outcome| (outcome.name(), palette.outcome(outcome))));
+    named.map(|(name, colour)| format!("--{name}: {};", colour.to_hex())).collect()
+}
+
+fn figure(value: Option<f64>, decimals: usize, unit: &str) -> String {
+    value.map_or("<span class=\"weak\">unknown</span>".into(), |value| format!("{value:.decimals$}{unit}"))
+}
+
+/// A titled table of cells that are already HTML; nothing if it has no rows.
+fn table(
+    title: &str,
+    columns: &[&str],
+    rows: impl ExactSizeIterator<Item = Vec<String>>,
+    note: &str,
+) -> String {
+    if rows.len() == 0 {
+        return String::new();
+    }
+    let more = rows.len().checked_sub(MOST_ROWS).filter(|more| *more > 0);
+    let more = more.map(|more| format!(" {more} more rows are left out.")).unwrap_or_default();
+    let body: String =
+        rows.take(MOST_ROWS).map(|cells| format!("<tr><td>{}\n", cells.join("<td>"))).collect();
+    format!(
+        "<section><h2>{title}</h2>\n<table>\n<tr><th>{}\n{body}</table>\n<p class=\"weak\">{note}{more}</p></section>\n",
+        columns.join("<th>")
+    )
+}
+
+fn heading(study: &Study, summary: &Summary) -> String {
+    let shots = &summary.shots;
+    let verdict = match (shots.disputed, shots.judged) {
+        (_, 0) => "No shot could be judged".into(),
+        (0, _) => "Client and server agree on every judged shot".into(),
+        (disputed, judged) => format!("Disputed shots: {disputed} of {judged}"),
+    };
+    let mut seen = BTreeSet::new();
+    let headings = summary.matches.iter().map(|it| text(&it.heading())).filter(|it| seen.insert(it.clone()));
+    let matches: String =
+        headings.take(MOST_ROWS).map(|it| format!("<p class=\"weak\">{it}</p>\n")).collect();
+    let tile = |outcome: &Outcome| {
+        let (class, count, label) = (outcome.name(), shots.count(*outcome), outcome.label());
+        let class = if count > 0 { class } else { "weak" };
+        format!("<li><b class=\"{class}\">{count}</b>{label}\n")
+    };
+    let outcomes = <Outcome as strum::VariantArray>::VARIANTS.iter().filter(|_| shots.total > 0);
+    let tiles: String = outcomes.map(tile).collect();
+    let length = study.recording.clock_text(study.recording.end(), 0);
+    let diagnosis = if summary.links.is_empty() { String::new() } else { text(&summary.diagnosis.sentence) };
+    format!(
+        "<header><p class=\"weak\">lagscope report on {length} of play</p>\n<h1>{verdict}</h1>\n{matches}\
+         <p class=\"lead\">{diagnosis}</p>\n<ul class=\"tiles\">\n{tiles}</ul></header>\n"
+    )
+}
+
+fn causes(summary: &Summary, worst: &[&JudgedShot]) -> String {
+    let rows = summary.shots.ranked_causes().into_iter().map(|(cause, count)| {
+        let examples = worst.iter().filter(|shot| shot.judgement.cause == Some(cause));
+        let help = examples.clone().next().and_then(|shot| explain(shot).help).unwrap_or_default();
+        let links: Vec<_> =
+            examples.take(6).map(|shot| format!("<a href=\"#shot-{0}\">{0}</a>", shot.number)).collect();
+        vec![cause.label().into(), count.to_string(), links.join(", "), text(&help)]
+    });
+    let note =
+        "A dud hit on the shooter's screen and missed on the server. A false positive did the opposite.";
+    table("Causes", &["Cause", "Shots", "Examples", "What would help the first"], rows, note)
+}
+
+fn links(links: &[LinkSummary]) -> String {
+    let loss = |health: &DirectionHealth| {
+        let modelled = health.loss_basis == Some(Basis::Modelled) && health.loss_percent.is_some();
+        format!("{}{}", if modelled { "~" } else { "" }, figure(health.loss_percent, 1, "%"))
+    };
+    let rows = links.iter().map(|link| {
+        let health = &link.health;
+        vec![
+            text(&link.label()),
+            figure(health.rtt_ms, 0, " ms"),
+            figure(health.jitter_ms, 1, " ms"),
+            loss(&health.down),
+            loss(&health.up),
+            figure(health.down.interval_ms, 0, " ms"),
+            health.down.stalls.len().to_string(),
+            link.seen_from.to_string(),
+        ]
+    });
+    let columns =
+        ["Connection", "Round trip", "Jitter", "Loss down", "Loss up", "Update every", "Stalls", "Seen from"];
+    table(
+        "Link health",
+        &columns,
+        rows,
+        "Worst first. Down is from the server to the client; ~ marks a modelled figure.",
+    )
+}
+
+fn players(players: &[PlayerSummary]) -> String {
+    let shooters: Vec<_> = players.iter().filter(|player| player.shots.judged > 0).collect();
+    let rows = shooters.iter().map(|player| {
+        vec![
+            text(&player.name),
+            player.shots.judged.to_string(),
+            player.shots.disputed.to_string(),
+            figure(player.accuracy_on_screen_percent, 0, "%"),
+            figure(player.accuracy_on_server_percent, 0, "%"),
+            figure(player.extrapolated_percent, 1, "%"),
+            figure(player.frozen_percent, 1, "%"),
+        ]
+    });
+    let columns =
+        ["Player", "Judged shots", "Disputed", "Hit on screen", "Hit on server", "Extrapolated", "Frozen"];
+    table(
+        "Players",
+        &columns,
+        rows,
+        "The last two columns model how the others were drawn on that player's screen.",
+    )
+}
+
+fn ranges(study: &Study, notes: &Notes) -> String {
+    let ranges: Vec<_> = notes.ranges().collect();
+    let rows = ranges.into_iter().map(|(_, range, name)| {
+        let disputed = study.findings.shots.range(range.clone()).filter(|shot| shot.is_disputed()).count();
+        let [from, to] = [range.start, range.end].map(|at| study.recording.clock_text(at, 1));
+        vec![text(&crate::recording::printable(name)), from, to, disputed.to_string()]
+    });
+    table("Named ranges", &["Name", "From", "To", "Disputed shots"], rows, "")
+}
+
+fn limits(summary: &Summary) -> String {
+    let locks = summary.links.iter().filter_map(|link| link.locked.as_ref());
+    let limits = summary.matches.iter().flat_map(|it| &it.limits).chain(locks);
+    let items: BTreeSet<_> = limits.map(|limit| format!("<li>{}\n", text(&limit.to_string()))).collect();
+    if items.is_empty() {
+        return String::new();
+    }
+    format!(
+        "<section><h2>What this input cannot tell</h2>\n<ul>\n{}</ul></section>\n",
+        String::from_iter(items)
+    )
+}
+
+fn shots(study: &Study, notes: &Notes, summary: &Summary, worst: &[&JudgedShot]) -> String {
+    let title = match (worst.len() as u64, summary.shots.disputed) {
+        (0, _) => return String::new(),
+        (shown, all) if shown < all => format!("The worst {shown} of {all} disputed shots"),
+        _ => "Disputed shots, worst first".into(),
+    };
+    let article = |canvas: &mut Canvas, shot: &&JudgedShot| {
+        let (words, number) = (explain(shot), shot.number);
+        let (headline, sentence) = (text(&words.headline), text(&words.sentence));
+        let picture = Sheet::of_shot(study, shot, notes, "").map(|sheet| sheet.still(canvas));
+        let picture = picture.map_or(format!("<p>{sentence}</p>"), |picture| {
+            let (size, data) = (picture.size(), base64::engine::general_purpose::STANDARD.encode(picture.svg()));
+            let (width, height) = (size.x, size.y);
+            format!("<img alt=\"{sentence}\" width=\"{width}\" height=\"{height}\" src=\"data:image/svg+xml;base64,{data}\">")
+        });
+        format!(
+            "<article id=\"shot-{number}\"><h3><a href=\"#shot-{number}\">Shot {number}</a> by {} \
+             <span class=\"{}\">{headline}</span></h3>\n{picture}</article>\n",
+            text(&shot.names.shooter),
+            shot.judgement.outcome.name(),
+        )
+    };
+    let articles: String =
+        worst.par_iter().with_min_len(8).map_init(|| Canvas::new(Theme::Dark, 1.0), article).collect();
+    format!("<h2>{title}</h2>\n{articles}")
+}

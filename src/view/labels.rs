@@ -42,6 +42,10 @@ impl Room {
         Self { frame, taken: Vec::new(), shapes: Vec::new() }
     }
 
+    pub(super) fn reserve(&mut self, rect: Rect) {
+        self.taken.extend(rect.intersects(self.frame).then_some(rect));
+    }
+
     /// Finds and takes the best place for a label of `size` about `subject`; `None` if there is none.
     pub fn place(&mut self, subject: Rect, size: Vec2) -> Option<Rect> {
         self.place_within(&GAPS, subject, size)
@@ -99,7 +103,7 @@ impl Labels {
 
     /// Keeps every label off a rectangle.
     pub fn reserve(&mut self, rect: Rect) {
-        self.room.taken.push(rect);
+        self.room.reserve(rect);
     }
 
     /// Keeps labels off a shape, if there is room elsewhere.

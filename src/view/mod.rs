@@ -2,6 +2,7 @@
 //!
 //! Each view takes a [`Scene`], fills the rest of its `Ui`, and returns the [`Projection`] that it used.
 
+pub mod annotations;
 pub mod fonts;
 pub mod labels;
 pub mod ladder;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::analysis::JudgedShot;
 use crate::netcode::{Body, CaptureTime, Drawn, Frame, ServerTime, Span};
-use crate::recording::{Match, PlayerId, Shot, Viewer};
+use crate::recording::{Match, MatchId, PlayerId, Shot, Viewer};
 use crate::session::Study;
 
 /// A cursor this close to a shot is on it.
@@ -44,6 +44,11 @@ impl<'a> Scene<'a> {
             shot: Some(judged),
             focus: shot.subject,
         })
+    }
+
+    pub(crate) fn match_id(&self) -> Option<MatchId> {
+        let mut matches = self.study.recording.matches.iter();
+        matches.find(|(_, game)| std::ptr::eq(&***game, self.game)).map(|(id, _)| *id)
     }
 
     pub(crate) fn name(&self, player: PlayerId) -> Arc<str> {

@@ -1,47 +1,139 @@
-//! Annotating and exporting.
+//! Annotating and exporting, in the window.
 
-use std::ops::Range;
+mod dialog;
+mod export;
+mod marks;
+mod words;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use egui::{Rect, Ui};
+use egui::{Button, Context, Rect, Ui};
 
-use crate::netcode::CaptureTime;
+use crate::export::picture;
 use crate::session::Study;
-use crate::view::{Projection, Scene};
+use crate::session::notes::{Notebook, Notes};
+use crate::view::Scene;
+use crate::view::theme::Palette;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Command {
-    Export,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tool {
+    /// The views take the pointer as usual, and marks can be moved and edited.
+    #[default]
+    Select,
+    Text,
+    Arrow,
+    Box,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    Export,
+    CopyPicture,
+    Tool(Tool),
+    Undo,
+    Redo,
+}
+
+/// The notes of the open capture, the tools that change them, and the export dialog.
 #[derive(Default)]
-pub(super) struct Share {}
+pub struct Share {
+    notebook: Notebook,
+    inputs: Vec<PathBuf>,
+    tool: Tool,
+    hand: marks::Hand,
+    range_name: String,
+    dialog: dialog::Dialog,
+    /// The study that this frame is drawn from.
+    shown: Arc<Study>,
+    /// While names are hidden: the real study that `shown` was made from, and the notes as they now read.
+    disguise: Option<(Arc<Study>, Notes)>,
+    had_focus: bool,
+}
 
 impl Share {
-    pub fn open(&mut self, _files: &[PathBuf]) {}
+    /// Loads the notes of these files. They are kept with the first, whose clock they are on.
+    pub fn open(&mut self, inputs: &[PathBuf]) {
+        let capture = inputs.first().filter(|file| file.is_file());
+        *self = Self {
+            notebook: Notebook::open(capture.map(PathBuf::as_path)),
+            inputs: inputs.to_vec(),
+            ..Self::default()
+        };
+    }
 
+    /// The study to draw this frame from: the anonymised one, while an export asks for that.
     pub fn shown(&mut self, study: &Arc<Study>) -> Arc<Study> {
-        study.clone()
+        if !self.dialog.hides_names() {
+            (self.shown, self.disguise) = (study.clone(), None);
+        } else if self.disguise.is_none() {
+            let notes = self.notebook.notes().reworded(picture::without_names(study));
+            (self.shown, self.disguise) = (Arc::new(study.anonymised()), Some((study.clone(), notes)));
+        }
+        self.shown.clone()
     }
 
-    pub fn apply(&mut self, _command: Command) {}
-
-    /// In the top bar, which is laid out from right to left.
-    pub fn toolbar(&mut self, _ui: &mut Ui) {}
-
-    pub fn annotate(&mut self, _ui: &mut Ui, _scene: &Scene, _projection: Projection) {}
-
-    pub fn shot_note(&mut self, _ui: &mut Ui, _scene: &Scene) {}
-
-    pub fn ranges(
-        &mut self,
-        _ui: &mut Ui,
-        _scene: &Scene,
-        _selected: Option<Range<CaptureTime>>,
-    ) -> Option<Range<CaptureTime>> {
-        None
+    pub fn apply(&mut self, command: Command) {
+        self.put_down();
+        match command {
+            Command::Export => self.dialog.open(),
+            Command::CopyPicture => self.dialog.copy_at_once(),
+            Command::Tool(tool) => self.tool = if self.tool == tool { Tool::Select } else { tool },
+            Command::Undo => self.notebook.undo(),
+            Command::Redo => self.notebook.redo(),
+        }
     }
 
-    pub fn finish(&mut self, _context: &egui::Context, _scene: &Scene, _panels: &[(&str, Rect)]) {}
+    /// The drawing tools, with undo and redo once there is something to undo.
+    pub fn toolbar(&mut self, ui: &mut Ui) {
+        let tool = |name, tool, help| (name, Command::Tool(tool), help, true);
+        let mut buttons = vec![
+            tool("Text", Tool::Text, "Click on a view to write there"),
+            tool("Arrow", Tool::Arrow, "Drag on a view to point at something"),
+            tool("Box", Tool::Box, "Drag on a view to frame something"),
+        ];
+        if self.notebook.can_undo() || self.notebook.can_redo() {
+            buttons.insert(
+                0,
+                ("Undo", Command::Undo, "Undo the last change to the notes", self.notebook.can_undo()),
+            );
+            buttons.insert(1, ("Redo", Command::Redo, "Redo it", self.notebook.can_redo()));
+        }
+        if ui.layout().prefer_right_to_left() {
+            buttons.reverse();
+        }
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            for (name, command, help, enabled) in buttons {
+                let button = Button::selectable(command == Command::Tool(self.tool), name);
+                if ui.add_enabled(enabled, button).on_hover_text(help).clicked() {
+                    self.apply(command);
+                }
+            }
+        });
+        if let Some(notice) = self.notebook.notice() {
+            ui.colored_label(Palette::of(ui.ctx()).warning, "⚠ Notes").on_hover_text(notice.to_string());
+        }
+    }
+
+    /// Call it last in each frame, with the title and the place of each panel on screen.
+    pub fn finish(&mut self, context: &Context, scene: &Scene, panels: &[(&str, Rect)]) {
+        let focused = context.input(|input| input.focused);
+        if !std::mem::replace(&mut self.had_focus, focused) && focused {
+            self.notebook.sync();
+        }
+        let source = export::Source {
+            scene,
+            study: &self.shown,
+            named: self.disguise.as_ref().map(|(named, _)| &**named),
+            notes: self.disguise.as_ref().map_or(self.notebook.notes(), |(_, notes)| notes),
+            panels,
+            inputs: &self.inputs,
+        };
+        self.dialog.show(context, &source);
+    }
+
+    fn notes(&self) -> &Notes {
+        self.disguise.as_ref().map_or(self.notebook.notes(), |(_, notes)| notes)
+    }
 }

@@ -1,14 +1,16 @@
 //! Runs egui drawing code with no window, and turns what it drew into a file's bytes.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use egui::epaint::ClippedShape;
 use egui::{ColorImage, Context, Pos2, RawInput, Rect, Theme, Ui, UiBuilder, Vec2};
 
-use super::{raster, svg};
+use super::{privacy, raster, svg};
 use crate::recording::Error;
 use crate::view::theme::{self, Palette};
 
+pub const SCALES: RangeInclusive<f32> = 0.25..=8.0;
 /// More would take gigabytes of memory, and no viewer opens it.
 const MAX_PIXELS: f32 = 100e6;
 
@@ -22,6 +24,11 @@ pub enum Format {
 }
 
 impl Format {
+    /// Sharp on a dense screen, but for a GIF, whose size grows with every pixel of every frame.
+    pub fn usual_scale(self) -> f32 {
+        if self == Self::Gif { 1.0 } else { 1.5 }
+    }
+
     /// The format that a file name asks for.
     pub fn of(path: &Path) -> Option<Self> {
         clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
@@ -53,7 +60,13 @@ impl Canvas {
         Self { context, scale }
     }
 
+    pub(super) fn palette(&self) -> &'static Palette {
+        Palette::of(&self.context)
+    }
+
     /// Draws in `size` points. With an infinite height, the drawing is as tall as what it holds.
+    ///
+    /// No IP address survives in its text, and shapes that another context drew can be added to it.
     pub fn draw(&mut self, size: Vec2, mut draw: impl FnMut(&mut Ui)) -> Drawing<'_> {
         let screen = Rect::from_min_size(Pos2::ZERO, size.min(Vec2::splat(16_000.0)));
         let atlas_side = if self.scale > 3.0 { 8192 } else { 2048 };
@@ -65,6 +78,7 @@ impl Canvas {
             used = ui.scope_builder(UiBuilder::new().max_rect(screen), &mut draw).response.rect;
         });
         output.textures_delta.clear();
+        output.shapes.iter_mut().for_each(|clipped| privacy::adopt_text(&self.context, &mut clipped.shape));
         let height = if size.y.is_finite() { size.y } else { used.bottom().ceil() };
         Drawing { canvas: self, size: Vec2::new(size.x, height), shapes: std::mem::take(&mut output.shapes) }
     }
@@ -81,11 +95,11 @@ impl Drawing<'_> {
     }
 
     pub fn svg(&self) -> String {
-        svg::document(&self.shapes, self.size, self.palette().panel)
+        svg::document(&self.shapes, self.size, self.canvas.palette().panel)
     }
 
     pub fn pixels(self) -> Result<ColorImage, Error> {
-        let (Canvas { context, scale }, background) = (self.canvas, self.palette().panel);
+        let (Canvas { context, scale }, background) = (self.canvas, self.canvas.palette().panel);
         let size = (self.size * *scale).round();
         if !(1.0..=MAX_PIXELS).contains(&(size.x * size.y)) {
             let most = MAX_PIXELS / 1e6;
@@ -101,7 +115,7 @@ impl Drawing<'_> {
     }
 
     pub fn encode(self, format: Format) -> Result<Vec<u8>, Error> {
-        let palette = self.palette();
+        let palette = self.canvas.palette();
         match format {
             Format::Svg => Ok(self.svg().into_bytes()),
             Format::Png => png(&self.pixels()?).map_err(Error::new),
@@ -112,10 +126,6 @@ impl Drawing<'_> {
                 still.finish()
             }
         }
-    }
-
-    fn palette(&self) -> &'static Palette {
-        Palette::of(&self.canvas.context)
     }
 }
 

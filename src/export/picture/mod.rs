@@ -2,7 +2,13 @@
 
 mod canvas;
 mod gif;
+mod key;
+mod privacy;
 mod raster;
+mod sheet;
 mod svg;
 
-pub use canvas::{Canvas, Drawing, Format, render};
+pub use canvas::{Canvas, Drawing, Format, SCALES, render};
+pub(crate) use privacy::without_addresses;
+pub use privacy::without_names;
+pub use sheet::{Sheet, file_stem};

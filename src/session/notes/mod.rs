@@ -89,6 +89,8 @@ pub struct Notebook {
     unsaved: Vec<Change>,
     undo: Vec<Change>,
     redo: Vec<Change>,
+    /// Whether the last step can still be amended.
+    open_step: bool,
     notice: Option<Notice>,
 }
 
@@ -130,6 +132,7 @@ impl Notebook {
         let change = Change { id, before: self.notes.get(id).cloned(), after: note };
         if change.before != change.after {
             self.redo.clear();
+            self.open_step = true;
             self.undo.push(change.clone());
             self.commit(change);
         }
@@ -137,13 +140,20 @@ impl Notebook {
 
     /// Like [`Self::set`], but part of the last step if that was on the same note: a word is not undone by letters.
     pub fn amend(&mut self, id: NoteId, note: Option<Note>) {
-        let earlier = self.undo.pop_if(|last| last.id == id && last.after.as_ref() == self.notes.get(id));
+        let earlier = self
+            .undo
+            .pop_if(|last| self.open_step && last.id == id && last.after.as_ref() == self.notes.get(id));
         let steps = self.undo.len();
         self.set(id, note.clone());
         if let Some(earlier) = earlier {
             self.undo.truncate(steps);
             self.undo.extend((earlier.before != note).then_some(Change { after: note, ..earlier }));
         }
+    }
+
+    /// Makes the next change a step of its own.
+    pub fn end_step(&mut self) {
+        self.open_step = false;
     }
 
     pub fn can_undo(&self) -> bool {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::netcode::{CaptureTime, Span};
-use crate::recording::{Match, PlayerId, Shot};
+use crate::recording::{Match, PlayerId, Shot, printable};
 
 /// A second capture can move a shot's estimated time by a round trip, but not its time in the game.
 const SAME_GAME_TIME: Span = Span::from_secs(2);
@@ -62,6 +62,13 @@ pub enum Point {
     World(f32, f32, f32),
     /// A moment, and how far down the timeline, from 0 to 1.
     Time(CaptureTime, f32),
+}
+
+impl Note {
+    /// The text on one line, and safe to show whoever wrote the file.
+    pub fn words(&self) -> String {
+        printable(&self.text.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
 }
 
 impl Anchor {

@@ -2,6 +2,7 @@
 
 use egui::{Rect, Response, Ui};
 
+use super::ground::widened;
 use crate::netcode::Vec3;
 use crate::view::projection::Lens;
 use crate::view::{Scene, shot_marks};
@@ -29,6 +30,8 @@ pub struct Camera {
     pan: Vec3,
     /// The framing last used, which stays while the view does not follow.
     held: Option<Framing>,
+    /// The bounds of further points that must be seen.
+    included: Option<[Vec3; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +43,15 @@ struct Framing {
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { plane: Plane::Top, follow: true, ghosts: false, zoom: 1.0, pan: Vec3::ZERO, held: None }
+        Self {
+            plane: Plane::Top,
+            follow: true,
+            ghosts: false,
+            zoom: 1.0,
+            pan: Vec3::ZERO,
+            held: None,
+            included: None,
+        }
     }
 }
 
@@ -54,6 +65,11 @@ impl Camera {
         self.zoom = (self.zoom * factor).clamp(ZOOM_LIMIT.recip(), ZOOM_LIMIT);
     }
 
+    /// Widens the view, if need be, to show a point too.
+    pub(crate) fn include(&mut self, point: Vec3) {
+        self.included = Some(widened(self.included.unwrap_or([point; 2]), point));
+    }
+
     /// `walked` bounds everywhere that players have been.
     pub(super) fn lens(&mut self, scene: &Scene, walked: [Vec3; 2], rect: Rect) -> Option<Lens> {
         let framing = match self.held {
@@ -64,6 +80,10 @@ impl Camera {
                 .unwrap_or_else(|| Framing::around(walked, 1.1)),
         };
         self.held = Some(framing);
+        let framing = self.included.map_or(framing, |included| {
+            let own = [framing.centre - framing.reach, framing.centre + framing.reach];
+            Framing::around(included.into_iter().fold(own, widened), 1.1)
+        });
         let (right, up) = match self.plane {
             Plane::Top => (Vec3::X, Vec3::Y),
             Plane::Side => {
@@ -125,7 +145,7 @@ impl Framing {
         let muzzle = ray.map(|ray| ray.origin).filter(|muzzle| muzzle.distance(first.centre()) < 8.0 * size);
         let passing = ray.map(|ray| ray.at(ray.passing(&first).0 as f32));
         let points = shot_marks::bodies(shot).map(|body| body.centre()).chain(muzzle).chain(passing);
-        let bounds = points.fold([first.centre(); 2], |[low, high], point| [low.min(point), high.max(point)]);
+        let bounds = points.fold([first.centre(); 2], widened);
         let tight = Self::around(bounds, 1.2);
         Some(Self { reach: (tight.reach + 1.5 * size).max(Vec3::splat(3.2 * size)), ..tight })
     }

@@ -54,7 +54,7 @@ impl Walked {
         let places = living().map(|state| state.position);
         let places: Vec<_> = places.filter(|place| seen.insert((place / cell).floor().as_ivec3())).collect();
         let start = [first.position - 4.0 * cell, first.position + 4.0 * cell];
-        let bounds = places.iter().fold(start, |[low, high], place| [low.min(*place), high.max(*place)]);
+        let bounds = places.iter().copied().fold(start, widened);
         Some(Self { places, cell, bounds, covers })
     }
 
@@ -100,4 +100,9 @@ pub(super) fn paint_grid(painter: &Painter, rect: Rect, lens: &Lens) {
     };
     lines(zero.x, rect.x_range()).for_each(|x| _ = painter.vline(x, rect.y_range(), stroke));
     lines(zero.y, rect.y_range()).for_each(|y| _ = painter.hline(rect.x_range(), y, stroke));
+}
+
+/// Bounds that hold a point too.
+pub(super) fn widened([low, high]: [Vec3; 2], point: Vec3) -> [Vec3; 2] {
+    [low.min(point), high.max(point)]
 }

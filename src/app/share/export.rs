@@ -1,0 +1,166 @@
+//! One export, gathered on the window's thread so that another can draw and write it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use egui::emath::TSTransform;
+use egui::epaint::ClippedShape;
+use egui::{ColorImage, Context, LayerId, Rect, Theme};
+
+use crate::export::file;
+use crate::export::picture::{self, Canvas, Drawing, Format, Sheet};
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Error, MatchId, PlayerId};
+use crate::session::Study;
+use crate::session::notes::Notes;
+use crate::view::Scene;
+
+/// What the window has on screen.
+pub(super) struct Source<'a> {
+    pub scene: &'a Scene<'a>,
+    pub study: &'a Arc<Study>,
+    /// The study with its real names, while `study` is anonymised.
+    pub named: Option<&'a Study>,
+    pub notes: &'a Notes,
+    pub panels: &'a [(&'a str, Rect)],
+    pub inputs: &'a [PathBuf],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Subject {
+    Shot,
+    Moment,
+    Window,
+    Panel(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Picture(Format),
+    /// Telemetry that opens in lagscope.
+    Clip,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Choices {
+    pub subject: Subject,
+    pub kind: Kind,
+    pub scale: f32,
+    pub theme: Theme,
+    pub anonymise: bool,
+    pub caption: String,
+}
+
+pub(super) struct Export {
+    choices: Choices,
+    study: Arc<Study>,
+    notes: Notes,
+    game: Option<MatchId>,
+    viewer: Option<PlayerId>,
+    at: CaptureTime,
+    shot: Option<u64>,
+    focus: Option<PlayerId>,
+    /// For the window or a panel: where it is, and all that the window drew in this frame.
+    screenshot: Option<(Rect, Vec<ClippedShape>)>,
+}
+
+impl Subject {
+    /// Whether it is taken from the screen as it stands, and not laid out afresh.
+    pub fn is_screenshot(&self) -> bool {
+        matches!(self, Self::Window | Self::Panel(_))
+    }
+}
+
+impl Choices {
+    pub fn file_name(&self, scene: &Scene) -> String {
+        let stem = match (&self.subject, scene.shot) {
+            (Subject::Shot, Some(shot)) => picture::file_stem(shot, 1),
+            (Subject::Window, _) => "window".into(),
+            (Subject::Panel(title), _) => title.to_lowercase().replace(' ', "-").replace('\'', ""),
+            _ => format!("at-{}", scene.study.recording.clock_text(scene.at, 3).replace([':', '.'], "-")),
+        };
+        match self.kind {
+            Kind::Picture(format) => format!("{stem}.{format}"),
+            Kind::Clip => format!("{stem}.jsonl"),
+        }
+    }
+}
+
+impl Export {
+    pub fn gather(context: &Context, source: &Source, choices: &Choices) -> Self {
+        let (scene, mut choices) = (source.scene, choices.clone());
+        if let Some(named) = source.named {
+            choices.caption = picture::without_names(named)(&choices.caption);
+        }
+        let rect = match &choices.subject {
+            Subject::Panel(title) => {
+                source.panels.iter().find(|(name, _)| name == title).map(|(_, rect)| *rect)
+            }
+            Subject::Window => Some(context.content_rect()),
+            Subject::Shot | Subject::Moment => None,
+        };
+        let drawn = || {
+            context.graphics(|layers| {
+                let shapes =
+                    layers.get(LayerId::background()).into_iter().flat_map(|list| list.all_entries());
+                shapes.cloned().collect()
+            })
+        };
+        if rect.is_some() {
+            choices.theme = context.theme();
+        }
+        Self {
+            study: source.study.clone(),
+            notes: source.notes.clone(),
+            game: scene.match_id(),
+            viewer: scene.viewer,
+            at: scene.at,
+            shot: scene.shot.map(|shot| shot.number).filter(|_| choices.subject == Subject::Shot),
+            focus: scene.focus,
+            screenshot: rect.map(|rect| (rect, drawn())),
+            choices,
+        }
+    }
+
+    pub fn pixels(&self, scale: Option<f32>) -> Result<ColorImage, Error> {
+        let mut canvas = Canvas::new(self.choices.theme, scale.unwrap_or(self.choices.scale));
+        self.draw(&mut canvas)?.pixels()
+    }
+
+    pub fn save(&self, path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+        let mut canvas = Canvas::new(self.choices.theme, self.choices.scale);
+        let bytes = match self.choices.kind {
+            Kind::Picture(format) if self.screenshot.is_some() => self.draw(&mut canvas)?.encode(format)?,
+            Kind::Picture(format) => self.sheet()?.encode(&mut canvas, format)?,
+            Kind::Clip => return Err(Error::new("CLIP")),
+        };
+        file::write(path, inputs, |out| out.write_all(&bytes))
+    }
+
+    fn draw<'c>(&self, canvas: &'c mut Canvas) -> Result<Drawing<'c>, Error> {
+        let Some((rect, shapes)) = &self.screenshot else {
+            return Ok(match self.choices.kind {
+                Kind::Picture(Format::Gif) => self.sheet()?.moving(canvas, Span::ZERO),
+                _ => self.sheet()?.still(canvas),
+            });
+        };
+        Ok(canvas.draw(rect.size(), |ui| {
+            for mut clipped in shapes.iter().filter(|clipped| clipped.clip_rect.intersects(*rect)).cloned() {
+                clipped.transform(TSTransform::from_translation(-rect.min.to_vec2()));
+                ui.painter_at(clipped.clip_rect).add(clipped.shape);
+            }
+        }))
+    }
+
+    fn sheet(&self) -> Result<Sheet<'_>, Error> {
+        let (study, notes, caption) = (&*self.study, &self.notes, &self.choices.caption);
+        if let Some(number) = self.shot {
+            return Sheet::of_shot(study, study.shot(number)?, notes, caption);
+        }
+        let game = self.game.and_then(|id| study.recording.matches.get(&id));
+        let game =
+            game.ok_or_else(|| Error::new("no match is being played here; export the window instead"))?;
+        let scene = Scene { study, game, viewer: self.viewer, at: self.at, shot: None, focus: self.focus };
+        Ok(Sheet { scene, notes, caption })
+    }
+}
