@@ -16,13 +16,15 @@ pub(super) struct Arrangement {
     layout: Layout,
     /// What to go back to from the small window.
     before_small: Option<(Layout, egui::Vec2)>,
+    /// The usual layout as the user had it, while another stands in for it.
+    set_aside: Option<Layout>,
     /// The user has picked a layout for what is open, so none is picked for them.
     pub chosen: bool,
 }
 
 impl Arrangement {
     pub fn new(layout: Layout) -> Self {
-        Self { tree: layout.panels.to_tree(), layout, before_small: None, chosen: false }
+        Self { tree: layout.panels.to_tree(), layout, before_small: None, set_aside: None, chosen: false }
     }
 
     pub fn name(&self) -> &str {
@@ -72,17 +74,39 @@ impl Arrangement {
         self.switch(context, before.unwrap_or_else(|| BuiltIn::ShotReview.layout()));
     }
 
-    /// Takes the layout that suits what has been opened, unless the user has arranged anything.
+    /// Lets the layout that suits what has been opened stand in for the usual one, and for no other.
     pub fn suit(&mut self, context: &egui::Context, best: BuiltIn) {
-        let general = [BuiltIn::ShotReview, BuiltIn::LiveMonitoring, BuiltIn::Connections];
-        let current = self.current();
-        if !self.chosen && general.into_iter().any(|other| other != best && other.layout() == current) {
-            self.switch(context, best.layout());
+        let (usual, best) = (BuiltIn::ShotReview.layout().name, best.layout());
+        if self.chosen
+            || self.is_small()
+            || self.name() == best.name
+            || (self.name() != usual && self.set_aside.is_none())
+        {
+            return;
+        }
+        let own = self.set_aside.take().unwrap_or_else(|| self.current());
+        if best.name == usual {
+            self.switch(context, own);
+        } else {
+            self.switch(context, best);
+            self.set_aside = Some(own);
         }
     }
 
+    pub fn choose(&mut self, context: &egui::Context, layout: Layout) {
+        if layout.on_top.is_none() {
+            (self.chosen, self.set_aside) = (true, None);
+        }
+        self.switch(context, layout);
+    }
+
+    /// What the next run starts with.
+    pub fn to_remember(&self) -> Layout {
+        self.set_aside.clone().filter(|_| !self.is_small()).unwrap_or_else(|| self.current())
+    }
+
     pub fn load(&mut self, context: &egui::Context, file: &std::path::Path) -> Result<(), Notice> {
-        self.switch(context, stored::read(file, Layout::parse).map_err(unreadable)?);
+        self.choose(context, stored::read(file, Layout::parse).map_err(unreadable)?);
         Ok(())
     }
 
@@ -92,12 +116,12 @@ impl Arrangement {
         let refusal =
             |error| Notice::new(format!("The layout was not saved: {error}."), "Choose another name.");
         config.save_layout(&layout).map_err(refusal)?;
-        self.layout = layout;
+        (self.layout, self.set_aside) = (layout, None);
         Ok(())
     }
 
     /// With every panel closed it is the layout as it was loaded, since an empty one is of no use.
-    pub fn current(&self) -> Layout {
+    fn current(&self) -> Layout {
         let mut layout = self.layout.clone();
         layout.panels = Node::of_tree(&self.tree).unwrap_or(layout.panels);
         layout

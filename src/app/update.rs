@@ -112,7 +112,7 @@ impl Window {
 
     fn arrange(&mut self, command: Arrange) -> Result<(), Notice> {
         let Parts { arrangement, config, prompt, layout_edited, .. } = &mut self.parts;
-        (*layout_edited, arrangement.chosen) = (true, true);
+        *layout_edited = true;
         match command {
             Arrange::Reveal(panel) => {
                 if arrangement.is_small() && !arrangement.shows(panel) {
@@ -121,7 +121,7 @@ impl Window {
                 arrangement.reveal(panel);
             }
             Arrange::Close(panel) => arrangement.close(panel),
-            Arrange::Use(built_in) => arrangement.switch(&self.egui, built_in.layout()),
+            Arrange::Use(built_in) => arrangement.choose(&self.egui, built_in.layout()),
             Arrange::Load(file) => arrangement.load(&self.egui, &file)?,
             Arrange::AskName => *prompt = Prompt::LayoutName(String::new()),
             Arrange::Save(name) => arrangement.save(config, &name)?,
@@ -209,7 +209,7 @@ impl Window {
     pub(super) fn keep_preferences(&mut self) {
         if self.parts.layout_edited && !self.egui.input(|input| input.pointer.any_down()) {
             self.parts.layout_edited = false;
-            let saved = self.parts.config.save_last_layout(&self.parts.arrangement.current());
+            let saved = self.parts.config.save_last_layout(&self.parts.arrangement.to_remember());
             self.report_unsaved(saved);
         }
         if self.parts.settings.zoom != self.egui.zoom_factor() {

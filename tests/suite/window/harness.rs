@@ -11,7 +11,7 @@ use lagscope::app::{Command, Config, Opening, Window};
 use tempfile::TempDir;
 
 /// Only a window that hangs waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct User {
     pub harness: Harness<'static, Option<Window>>,
@@ -112,7 +112,8 @@ impl User {
     }
 
     pub fn drag(&mut self, modifiers: Modifiers, from: Pos2, to: Pos2) {
-        let button = |pos, pressed| Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers };
+        let button =
+            |pos, pressed| Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers };
         self.harness.hover_at(from);
         let moves = [Event::PointerMoved(from.lerp(to, 0.5)), Event::PointerMoved(to)];
         let events = [button(from, true)].into_iter().chain(moves.into_iter().filter(|_| from != to));
@@ -138,7 +139,8 @@ impl User {
     /// The visible rows of the table that has this column, from the top.
     pub fn rows(&self, column: &str) -> Vec<String> {
         let corner = self.find(&format!("{column} column")).rect().center();
-        let rows = self.harness.query_all_by_role(Role::Row).filter(|row| row.rect().x_range().contains(corner.x));
+        let rows =
+            self.harness.query_all_by_role(Role::Row).filter(|row| row.rect().x_range().contains(corner.x));
         rows.map(|row| text(&row)).filter(|text| text.contains(" · ")).collect()
     }
 
@@ -149,12 +151,18 @@ impl User {
             _ => None,
         });
         let quads = meshes.flat_map(|mesh| mesh.vertices.chunks(4)).filter(|quad| quad[0].color == colour);
-        quads.map(|quad| Rect::from_two_pos(quad[0].pos, quad[3].pos)).filter(|bar| within.contains(bar.center())).collect()
+        quads
+            .map(|quad| Rect::from_two_pos(quad[0].pos, quad[3].pos))
+            .filter(|bar| within.contains(bar.center()))
+            .collect()
     }
 
     /// The part of a timeline's row that lies on the time axis.
     pub fn lane(&self, name: &str) -> Rect {
-        Rect::from_x_y_ranges(self.find("Lanes").rect().x_range(), self.find(&format!("{name} row")).rect().y_range())
+        Rect::from_x_y_ranges(
+            self.find("Lanes").rect().x_range(),
+            self.find(&format!("{name} row")).rect().y_range(),
+        )
     }
 }
 

@@ -14,7 +14,17 @@ const CUSTOM: &str = "(\n    version: 1,\n    name: \"Two\",\n    panels: Row([(
 
 fn second() -> Opening {
     let (tick, yes, no) = (Span::from_millis(50), |_| true, |_| false);
-    MadeUp { players: 2, viewers: 1, tick, ticks: 20, frames_a_tick: 1, is_lost: no, is_shot: yes, is_dud: yes }.opening()
+    MadeUp {
+        players: 2,
+        viewers: 1,
+        tick,
+        ticks: 20,
+        frames_a_tick: 1,
+        is_lost: no,
+        is_shot: yes,
+        is_dud: yes,
+    }
+    .opening()
 }
 
 fn restarted(user: User) -> User {
@@ -53,7 +63,9 @@ fn every_built_in_layout_opens_and_the_small_one_can_be_left() {
 #[test]
 fn a_saved_layout_can_be_loaded_and_the_last_one_comes_back() {
     let mut user = User::opening(second());
-    [Panel::World, Panel::Packets, Panel::Screen].into_iter().for_each(|panel| user.command(Arrange::Close(panel)));
+    [Panel::World, Panel::Packets, Panel::Screen]
+        .into_iter()
+        .for_each(|panel| user.command(Arrange::Close(panel)));
     let (mine, edge) = (tabs(&user), user.find("Verdict").rect().left());
     assert_eq!(mine, ["Shots", "Players", "Causes", "Verdict", "Timeline"]);
     ["View", "Layout", "Save this layout…"].into_iter().for_each(|label| user.click(label));

@@ -7,8 +7,8 @@ use lagscope::netcode::{
     CaptureTime, Form, Frame, Interpolate, Ray, RenderTime, ServerTime, Shape, Span, State, Vec3,
 };
 use lagscope::recording::{
-    Bar, Basis, Error, Fate, Fault, Lane, Link, Match, Measure, Packet, PlayerId, Progress, Recording, Shot, Side,
-    Source, Starvation, Tone, Update, Verdict, Viewer,
+    Bar, Basis, Error, Fate, Fault, Lane, Link, Match, Measure, Packet, PlayerId, Progress, Recording, Shot,
+    Side, Source, Starvation, Tone, Update, Verdict, Viewer,
 };
 use lagscope::session::Options;
 
@@ -37,7 +37,15 @@ impl MadeUp {
     pub fn begin(&self, recording: &mut Recording) {
         let (title, unit) = ("Circles".into(), "u".into());
         let (tick, longest_step) = (self.tick, self.tick * 4);
-        let mut game = Match { title, unit, update_word: "update", tick, longest_step, start: START, ..Match::default() };
+        let mut game = Match {
+            title,
+            unit,
+            update_word: "update",
+            tick,
+            longest_step,
+            start: START,
+            ..Match::default()
+        };
         (0..self.players).for_each(|id| game.name_player(PlayerId(id), START, &format!("runner {id}")));
         for id in (0..self.viewers).map(PlayerId) {
             let mut link = Link { player: Some(id), opened: START, ..Link::default() };
@@ -61,7 +69,13 @@ impl MadeUp {
             let missed = (self.is_lost)(tick).then_some(Starvation::Lost);
             for link in recording.links.values_mut().map(Arc::make_mut) {
                 let fate = if missed.is_some() { Fate::Lost } else { Fate::Delivered };
-                link.down.packets.push(Packet { at, transit_ms: None, sequence: tick as u32, bytes: 100, fate });
+                link.down.packets.push(Packet {
+                    at,
+                    transit_ms: None,
+                    sequence: tick as u32,
+                    bytes: 100,
+                    fate,
+                });
                 link.round_trips.push(Measure { at, millis: 40.0 });
             }
             let game = recording.matches.values_mut().map(Arc::make_mut).next().expect("it has begun");
@@ -87,7 +101,10 @@ impl MadeUp {
             };
             viewer.lanes[0].bars.push(Bar { at, value: ahead.millis() as f32, tone });
         }
-        let (value, tone) = (30.0 + (update.time.whole_millis() % 17) as f32, update.missed.map_or(Tone::Good, Tone::Starved));
+        let (value, tone) = (
+            30.0 + (update.time.whole_millis() % 17) as f32,
+            update.missed.map_or(Tone::Good, Tone::Starved),
+        );
         viewer.lanes[1].bars.push(Bar { at: update.at, value, tone });
         viewer.updates.push(update);
     }
@@ -96,7 +113,8 @@ impl MadeUp {
         let target = PlayerId(1 + (tick * 7919).rem_euclid(i64::from(self.players - 1)) as u32);
         let body = state(target, at, time).body();
         let ray = Ray::between(state(PlayerId(0), at, time).position, body.position);
-        let hit = Side { verdict: Verdict::Hit(Some(target)), ray: Some(ray), body: Some(body), ..Side::default() };
+        let hit =
+            Side { verdict: Verdict::Hit(Some(target)), ray: Some(ray), body: Some(body), ..Side::default() };
         let dud = (self.is_dud)(tick);
         Shot {
             client: hit,

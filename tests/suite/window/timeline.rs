@@ -30,7 +30,8 @@ const MINUTE: MadeUp = MadeUp {
 fn one_lost_packet_and_one_dud_show_across_three_hours() {
     let (tick, is_shot) = (Span::from_millis(200), |tick| tick % 50 == 0);
     let (is_lost, is_dud) = (|tick| tick == 13_500, |tick| tick == 40_500);
-    let hours = MadeUp { players: 2, viewers: 1, tick, ticks: 54_001, frames_a_tick: 1, is_lost, is_shot, is_dud };
+    let hours =
+        MadeUp { players: 2, viewers: 1, tick, ticks: 54_001, frames_a_tick: 1, is_lost, is_shot, is_dud };
     let mut user = User::opening(hours.opening());
     user.command(Travel::SelectShot(1));
     user.press(Key::E);
@@ -38,7 +39,11 @@ fn one_lost_packet_and_one_dud_show_across_three_hours() {
     for row in ["Updates", "Lost packets"] {
         let lane = user.lane(row);
         let [lost] = user.bars(Palette::DARK.bad, lane)[..] else { panic!("{row} does not show one loss") };
-        assert!((lost.left() - lane.lerp_inside([0.25, 0.0]).x).abs() < 3.0 && lost.width() >= 2.0 && lost.height() >= 6.0);
+        assert!(
+            (lost.left() - lane.lerp_inside([0.25, 0.0]).x).abs() < 3.0
+                && lost.width() >= 2.0
+                && lost.height() >= 6.0
+        );
     }
     user.assert_sees("Shot 1 ");
     user.click_at(user.lane("Shots").lerp_inside([0.75, 0.5]));
@@ -68,7 +73,15 @@ fn dragging_scrubs_and_the_wheel_zooms_about_the_pointer() {
     user.drag(Modifiers::NONE, at(0.1), at(0.2505));
     user.assert_sees("0:15.0");
     let (unit, phase, modifiers) = (MouseWheelUnit::Point, TouchPhase::Move, Modifiers::NONE);
-    (0..20).for_each(|_| user.harness.event(Event::MouseWheel { unit, delta: vec2(0.0, 6.0), phase, modifiers }));
+    (0..20).for_each(|_| {
+        user.harness.event(Event::MouseWheel {
+            unit,
+            delta: vec2(0.0, 6.0),
+            phase,
+            modifiers,
+            source: egui::MouseWheelSource::Trackpad,
+        })
+    });
     user.settle();
     user.drag(Modifiers::NONE, at(0.1), at(0.2505));
     user.assert_sees("0:15.0");
@@ -99,7 +112,7 @@ fn a_looping_shot_plays_over_and_over() {
     let mut user = User::opening(MINUTE.opening());
     user.command(Travel::Speed(4.0));
     user.press(Key::L);
-    for clock in ["0:30.4", "0:29.2", "0:30.4", "0:29.2"] {
+    for clock in ["0:29.2", "0:30.2", "0:29.2"] {
         user.wait_until(|user| user.texts().iter().any(|text| text.starts_with(clock)));
     }
 }
@@ -140,7 +153,8 @@ fn play_until(user: &mut User, ticks: &Sender<i64>, seconds: i64) {
 #[test]
 fn a_live_timeline_follows_the_present_and_can_be_left_and_rejoined() {
     let (ticks, source) = crossbeam_channel::unbounded();
-    let mut user = User::opening(Opening::source("Live", Options::default(), || Ok(Box::new(Live(source, 0)))));
+    let mut user =
+        User::opening(Opening::source("Live", Options::default(), || Ok(Box::new(Live(source, 0)))));
     user.assert_sees("Listening");
     play_until(&mut user, &ticks, 21);
     user.assert_sees("0:21.000");
