@@ -15,6 +15,9 @@ pub mod probe;
 pub mod recording;
 
 #[cfg(feature = "cli")]
+pub mod stored;
+
+#[cfg(feature = "cli")]
 pub mod capture;
 
 #[cfg(feature = "cli")]

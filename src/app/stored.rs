@@ -51,5 +51,5 @@ pub fn write(path: &Path, value: &impl Serialize) -> Result<(), Error> {
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder).map_err(|error| Error::new(error).of(folder.display()))?;
     }
-    crate::export::file::write(path, &[], |out| writeln!(out, "{text}"))
+    crate::stored::file::write(path, &[], |out| writeln!(out, "{text}"))
 }

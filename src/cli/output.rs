@@ -3,8 +3,8 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::export::file;
 use crate::recording::Error;
+use crate::stored::file;
 
 /// Writes to a file, or to standard output if `path` is `None` or `-`. It never replaces one of `inputs`.
 pub fn create(

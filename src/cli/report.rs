@@ -2,8 +2,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::inputs::Inputs;
-use super::output;
-use crate::export::report;
+use super::{output, picture};
+use crate::export::{html, report};
 use crate::recording::Error;
 use crate::session::{Keep, Options, Study};
 
@@ -40,7 +40,11 @@ fn percent(text: &str) -> Result<f64, String> {
 pub fn run(args: Args) -> Result<ExitCode, Error> {
     let keep = if args.html.is_some() { Keep::All } else { Keep::Summary };
     let study = args.inputs.open(Options { keep, ..Options::default() })?;
+    let page = args.html.as_ref().map(|path| (path, picture::notes(&args.inputs, &study, args.anonymise)));
     let study = if args.anonymise { study.anonymised().into() } else { study };
+    if let Some((path, notes)) = page {
+        output::write_file(path, &args.inputs.files, html::page(&study, &notes).as_bytes())?;
+    }
     output::print(&if args.json { report::json(&study) } else { report::text(&study) })?;
     Ok(args.max_disputed.map_or(ExitCode::SUCCESS, |limit| check_limit(&study, limit)))
 }

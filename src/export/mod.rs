@@ -1,7 +1,6 @@
 //! Reports, tables, pictures and clips.
 
 pub mod clip;
-pub mod file;
 pub mod html;
 pub mod picture;
 pub mod report;

@@ -7,12 +7,12 @@ use egui::emath::TSTransform;
 use egui::epaint::ClippedShape;
 use egui::{ColorImage, Context, LayerId, Rect, Theme};
 
-use crate::export::file;
 use crate::export::picture::{self, Canvas, Drawing, Format, Sheet};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Error, MatchId, PlayerId};
 use crate::session::Study;
 use crate::session::notes::Notes;
+use crate::stored::file;
 use crate::view::Scene;
 
 /// What the window has on screen.

@@ -17,19 +17,29 @@ pub fn write(
         return Err(Error::new("this is an input, and will not be overwritten; choose another name")
             .of(path.display()));
     }
-    replace(&real, contents).map_err(|error| {
-        // The library's own message would name the temporary file.
-        let cause = if error.get_ref().is_some() { error.kind().to_string() } else { error.to_string() };
-        let cause = match error.kind() {
-            io::ErrorKind::NotFound => "its folder does not exist".into(),
-            io::ErrorKind::Other | io::ErrorKind::InvalidData => error.to_string(),
-            _ => cause,
-        };
-        Error::new(format!("cannot write {}: {cause}", path.display()))
-    })
+    replace(&real, false, contents).map_err(|error| failure(path, &error))
 }
 
-fn replace(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+/// Like [`write`], and on the disk before it returns: for what cannot be made again.
+pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    replace(&real, true, |out| out.write_all(bytes)).map_err(|error| failure(path, &error))
+}
+
+fn failure(path: &Path, error: &io::Error) -> Error {
+    let cause = if error.kind() == io::ErrorKind::NotFound {
+        "its folder does not exist".into()
+    } else {
+        error.to_string()
+    };
+    Error::new(format!("cannot write {}: {cause}", path.display()))
+}
+
+fn replace(
+    path: &Path,
+    durably: bool,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let fill = |file: &File| {
         let mut out = BufWriter::with_capacity(1 << 16, file);
         contents(&mut out).and_then(|()| out.flush())
@@ -44,5 +54,8 @@ fn replace(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>)
         draft.as_file().set_permissions(existing.permissions())?;
     }
     fill(draft.as_file())?;
+    if durably {
+        draft.as_file().sync_all()?;
+    }
     draft.persist(path).map(drop).map_err(|failure| failure.error)
 }

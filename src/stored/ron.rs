@@ -1,0 +1,85 @@
+//! Versioned RON, as people save and type it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use ron::Options;
+use ron::error::SpannedError;
+use ron::ser::PrettyConfig;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{file, unknown_name};
+use crate::recording::Error;
+
+/// Text in UTF-8, or in UTF-16 with a byte-order mark, of at most `most_bytes`.
+pub fn text(reader: impl Read, most_bytes: u64) -> Result<String, Error> {
+    let mut bytes = Vec::new();
+    reader.take(most_bytes + 1).read_to_end(&mut bytes).map_err(Error::new)?;
+    if bytes.len() as u64 > most_bytes {
+        return Err(Error::new(format_args!("it is larger than {} KiB", most_bytes / 1024)));
+    }
+    let mut text = String::new();
+    let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(&bytes[..]);
+    decoded.read_to_string(&mut text).map_err(|_| Error::new("it is not UTF-8 text; save it as UTF-8"))?;
+    Ok(text)
+}
+
+/// What `parse` makes of a file's [`text`]. Errors name the file.
+pub fn read<T>(
+    path: &Path,
+    most_bytes: u64,
+    parse: impl FnOnce(&str) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let text = File::open(path).map_err(Error::new).and_then(|file| text(file, most_bytes));
+    text.and_then(|text| parse(&text)).map_err(|error| error.of(path.display()))
+}
+
+/// A newer version is refused by its number, before any field that it added can be called a mistake.
+pub fn parse<T: DeserializeOwned>(options: &Options, text: &str, newest: u32) -> Result<T, Error> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+    match options.from_str(text) {
+        Ok(Header { version }) if version > newest => Err(Error::new(format_args!(
+            "it is in version {version} of the format, and this lagscope reads up to version {newest}"
+        ))),
+        _ => options.from_str(text).map_err(|error| located(&error)),
+    }
+}
+
+/// The error with its line and column, and the nearest valid name for a mistyped one.
+pub fn located(error: &SpannedError) -> Error {
+    let cause = match &error.code {
+        ron::Error::NoSuchStructField { expected, found, .. } => {
+            unknown_name("field", found, expected.iter().copied())
+        }
+        ron::Error::NoSuchEnumVariant { expected, found, .. } => {
+            unknown_name("choice", found, expected.iter().copied())
+        }
+        other => Error::new(other),
+    };
+    cause.of(format_args!("line {}, column {}", error.span.start.line, error.span.start.col))
+}
+
+/// Replaces a file in one step, making its folder if need be. It refuses to write what `read` would refuse.
+pub fn write(
+    path: &Path,
+    options: &Options,
+    style: PrettyConfig,
+    most_bytes: u64,
+    value: &impl Serialize,
+) -> Result<(), Error> {
+    let text = options.to_string_pretty(value, style).map_err(Error::new)? + "\n";
+    if text.len() as u64 > most_bytes {
+        return Err(
+            Error::new(format_args!("it would be larger than {} KiB", most_bytes / 1024)).of(path.display())
+        );
+    }
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).map_err(|error| Error::new(error).of(folder.display()))?;
+    }
+    file::write_durably(path, text.as_bytes())
+}
