@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{LinkSummary, Stall};
 use crate::netcode::{CaptureTime, Span};
-use crate::recording::{EventKind, Recording};
+use crate::recording::{EventKind, Recording, Vantage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,7 +58,12 @@ impl Diagnosis {
                 (Trouble::None, "No link shows loss, jitter or delay that a player would notice.".into())
             }
             (Some(worst), None) if company < 2 => {
-                let remedy = "A capture at the server would show whether other players have it too";
+                let remedy = match worst.seen_from {
+                    Vantage::Server | Vantage::Both => {
+                        "With no other client to compare, it may lie at either end"
+                    }
+                    _ => "A capture at the server would show whether other players have it too",
+                };
                 (Trouble::Unknown, format!("There is trouble on the link of {}. {remedy}.", describe(worst)))
             }
             (Some(worst), None) if bad.len() == links.len() => {

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use ron::Options;
 use ron::error::SpannedError;
 use ron::ser::PrettyConfig;
+use ron::{Options, Value};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::{file, unknown_name};
 use crate::recording::Error;
@@ -38,16 +38,18 @@ pub fn read<T>(
 
 /// A newer version is refused by its number, before any field that it added can be called a mistake.
 pub fn parse<T: DeserializeOwned>(options: &Options, text: &str, newest: u32) -> Result<T, Error> {
-    #[derive(Deserialize)]
-    struct Header {
-        version: u32,
-    }
-    match options.from_str(text) {
-        Ok(Header { version }) if version > newest => Err(Error::new(format_args!(
+    match version(options, text) {
+        Some(version) if version > newest => Err(Error::new(format_args!(
             "it is in version {version} of the format, and this lagscope reads up to version {newest}"
         ))),
         _ => options.from_str(text).map_err(|error| located(&error)),
     }
+}
+
+/// Through an untyped value, which takes the outer record with any name or none.
+fn version(options: &Options, text: &str) -> Option<u32> {
+    let Value::Map(mut fields) = options.from_str(text).ok()? else { return None };
+    fields.remove(&Value::String("version".into()))?.into_rust().ok()
 }
 
 /// The error with its line and column, and the nearest valid name for a mistyped one.
@@ -82,4 +84,35 @@ pub fn write(
         std::fs::create_dir_all(folder).map_err(|error| Error::new(error).of(folder.display()))?;
     }
     file::write_durably(path, text.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, serde::Deserialize, PartialEq)]
+    #[serde(deny_unknown_fields)]
+    struct Sample {
+        version: u32,
+        colour: u32,
+    }
+
+    fn refusal(text: &str) -> String {
+        parse::<Sample>(&Options::default(), text, 1).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_newer_version_is_refused_before_its_new_fields() {
+        for text in ["(version: 2, shade: Dark(3))", "Sample(shade: Dark(by: 3), version: 2)"] {
+            assert!(refusal(text).starts_with("it is in version 2"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_mistyped_field_gets_its_place_and_the_nearest_name() {
+        assert_eq!(
+            refusal("(\n  version: 1,\n  color: 3)"),
+            "line 3, column 3: there is no field `color`; the nearest is `colour`"
+        );
+    }
 }
