@@ -1,6 +1,6 @@
 //! The kinds of line. `player` and `id` are the game's own number for a player, and so for their client.
 
-use super::{Draw, Fired, Header, Judged, Seconds, Shape, Text, Vector};
+use super::{Draw, Evidence, Fired, Header, Judged, Seconds, Shape, Text, Vector};
 
 macro_rules! events {
     ($($(#[$doc:meta])* $kind:ident($record:ty),)*) => {
@@ -57,7 +57,9 @@ events! {
     Correction(Correction),
     Fired(Box<Fired>),
     Judged(Box<Judged>),
+    Evidence(Box<Evidence>),
     Dropped(Dropped),
+    Batch(Batch),
 }
 
 record! {
@@ -76,6 +78,8 @@ record! {
         shape: Option<Shape>,
         /// In place of the header's.
         draw: Option<Draw>,
+        /// What this client received and drew was not logged by it, but worked out.
+        modelled: bool,
     }
 }
 
@@ -136,6 +140,8 @@ record! {
         players: Option<Vec<u32>>,
         /// In a game that relays each player separately: the id and the tick's time of each state carried.
         relayed: Vec<(u32, Seconds)>,
+        /// Why anyone who is not in `relayed` was left out.
+        left_out: Option<Starvation>,
     }
 }
 
@@ -193,8 +199,8 @@ record! {
 }
 
 choice! {
-    #[derive(Copy)]
-    Mode { Interpolated, Extrapolated, Frozen }
+    #[derive(Copy, Default)]
+    Mode { #[default] Interpolated, Extrapolated, Frozen }
 }
 
 record! {
@@ -205,4 +211,9 @@ record! {
 record! {
     /// The emitter itself lost this many events since its last such line.
     Dropped { t: Seconds, count: u64, }
+}
+
+record! {
+    /// Numbers a UDP datagram of telemetry, so that its loss is not taken for the game's.
+    Batch { t: Seconds, seq: u32, }
 }

@@ -19,6 +19,8 @@ record! {
         left_handed: bool,
         /// The usual time between two updates. Measured if left out.
         tick: Option<Seconds>,
+        /// True positions further apart than this have a gap between them. Four ticks, or 0.5 s, if left out.
+        longest_step: Option<Seconds>,
         /// The hit shape of a player for whom no other is given.
         shape: Option<Shape>,
         /// How clients place other players, so that they need not log each drawn position.
@@ -30,6 +32,10 @@ record! {
         simulated: bool,
         /// Labels and values, shown in the heading.
         settings: Vec<(Text, Text)>,
+        /// What this log cannot tell, each with what to do about it.
+        limits: Vec<(Text, Text)>,
+        /// The scenario that a simulation ran.
+        scenario: Option<Text>,
     }
 }
 
@@ -82,11 +88,12 @@ choice! {
 
 choice! {
     /// How the server picks the moment at which it tests a shot.
-    #[derive(Copy)]
+    #[derive(Copy, Default)]
     Rewind {
         /// It takes the client's word.
         ClientDecides,
         /// It tests against the present.
+        #[default]
         Off,
         /// It goes back to the shooter's moment, by this much at most.
         Within(Seconds),

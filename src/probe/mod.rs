@@ -11,7 +11,6 @@ macro_rules! record {
     ) => {
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[serde(deny_unknown_fields)]
         pub struct $name {
             $($(#[$needed_doc])* pub $needed: $needed_type,)*
             $($(
@@ -27,17 +26,19 @@ macro_rules! record {
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident { $($variants:tt)* }) => {
         #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[serde(rename_all = "snake_case", deny_unknown_fields)]
+        #[serde(rename_all = "snake_case")]
         $(#[$doc])*
         pub enum $name { $($variants)* }
     };
 }
 
 mod event;
+mod evidence;
 mod header;
 mod shot;
 
 pub use event::*;
+pub use evidence::*;
 pub use header::*;
 pub use shot::*;
 
@@ -53,4 +54,10 @@ pub type Text = std::borrow::Cow<'static, str>;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// Writes one event as a line.
+pub fn write(out: &mut impl std::io::Write, event: &Event) -> std::io::Result<()> {
+    serde_json::to_writer(&mut *out, event)?;
+    out.write_all(b"\n")
 }

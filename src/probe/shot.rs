@@ -48,6 +48,8 @@ record! {
         /// It did not test the shot, because… (`the weapon was reloading`). Deaths, spawns and leaving
         /// need no word here: they are found from their own events.
         refused: Option<Text>,
+        /// Labels and values, shown with the shot.
+        facts: Vec<(Text, Text)>,
     }
 }
 

@@ -1,0 +1,133 @@
+//! One player's connection.
+
+use super::coverage::{Drops, Heard};
+use super::rules::Rules;
+use super::screen::{Cargo, Screen};
+use super::stream::{Absence, Sign, Stream};
+use super::world::World;
+use crate::games::telemetry::NAME;
+use crate::games::telemetry::convert::{basis, capture_time, server_time, span};
+use crate::netcode::{CaptureTime, Span};
+use crate::probe;
+use crate::recording::{Link, LinkId, Match, Measure, PlayerId, Recording, Starvation, Vantage, printable};
+
+#[derive(Debug)]
+pub struct Client {
+    pub link: LinkId,
+    pub screen: Screen,
+    /// Of anything that the client itself logs.
+    pub heard: Heard,
+    pub logs_shots: bool,
+    /// Some of its arrivals or frames were worked out.
+    pub modelled: bool,
+    down: Stream<Cargo>,
+    up: Stream<()>,
+    ping: Option<Span>,
+}
+
+impl Client {
+    pub fn new(player: PlayerId, at: CaptureTime, recording: &mut Recording) -> Self {
+        let link = recording.add_link(Link { game: NAME, player: Some(player), opened: at, ..Link::default() });
+        let (heard, down, up) = Default::default();
+        Self { link, screen: Screen::new(player), heard, logs_shots: false, modelled: false, down, up, ping: None }
+    }
+
+    /// Takes up what the headers and joins now say of this player.
+    pub fn follow(&mut self, rules: &Rules, link: &mut Link, game_match: &mut Match) {
+        self.screen.follow(rules, game_match);
+        if let Some(join) = link.player.and_then(|player| rules.joined.get(&player.0)) {
+            link.name = join.name.as_deref().map(printable);
+            self.modelled |= join.modelled;
+        }
+    }
+
+    pub fn sent(&mut self, update: &probe::Update, world: &World, link: &mut Link) {
+        self.down.sent(sign_of(update, world), &mut link.down).cargo.load(update);
+    }
+
+    pub fn received(&mut self, update: &probe::Update, world: &World, link: &mut Link, game_match: &mut Match) {
+        let sign = sign_of(update, world);
+        self.heard.note(sign.at);
+        let Some((flight, overtaken)) = self.down.arrived(sign, &mut link.down) else { return };
+        let time = sign.time.unwrap_or_default();
+        if overtaken {
+            return self.screen.miss(sign.at, time, Starvation::Late, game_match);
+        }
+        flight.cargo.load(update);
+        self.screen.receive(sign.at, time, &std::mem::take(&mut flight.cargo), world, game_match);
+        if let (None, Some(down), Some(up)) = (self.ping, self.down.transit, self.up.transit) {
+            link.round_trips.insert(Measure { at: sign.at, millis: (down + up).millis().max(0.0) as f32 });
+        }
+    }
+
+    pub fn missed(&mut self, missed: &probe::Missed, link: &mut Link, game_match: &mut Match) {
+        let (at, time) = (capture_time(missed.t), server_time(missed.time));
+        self.screen.miss(at, time, missed.why.into(), game_match);
+        if missed.why == probe::Starvation::Lost {
+            self.down.lost(Sign { at, seq: None, time: Some(time), bytes: None }, &mut link.down);
+        }
+    }
+
+    pub fn input(&mut self, input: &probe::Input, arriving: bool, link: &mut Link) {
+        let sign = Sign { at: capture_time(input.t), seq: Some(input.seq), time: None, bytes: input.bytes };
+        if arriving {
+            self.up.arrived(sign, &mut link.up);
+        } else {
+            self.heard.note(sign.at);
+            self.up.sent(sign, &mut link.up);
+        }
+    }
+
+    pub fn ping(&mut self, ping: &probe::Duration, link: &mut Link) {
+        self.ping = Some(span(ping.seconds));
+        link.round_trips.insert(measure(ping));
+    }
+
+    /// Half the round trip, as far as it is known.
+    pub fn one_way(&self) -> Span {
+        self.down.transit.or(self.ping.map(|ping| ping / 2)).unwrap_or_default()
+    }
+
+    /// Closes the packets that are old enough, and returns the time of the oldest that is still open.
+    pub fn settle(
+        &mut self,
+        now: CaptureTime,
+        (world, drops): (&World, &Drops),
+        link: &mut Link,
+        game_match: &mut Match,
+    ) -> CaptureTime {
+        let one_way = self.one_way();
+        let down = self.down.settle(now, drops, &mut link.down, |flight, due, absence| {
+            let time = flight.sign.time.unwrap_or_default();
+            match absence {
+                Absence::Lost => self.screen.miss(due, time, Starvation::Lost, game_match),
+                Absence::Unlogged => {
+                    self.modelled = true;
+                    self.screen.receive(due + one_way, time, &flight.cargo, world, game_match);
+                }
+                Absence::Unknown => {}
+            }
+        });
+        let up = self.up.settle(now, drops, &mut link.up, |_, _, _| {});
+        link.vantage = match (self.heard.ever(), self.down.sender.ever() || self.up.receiver.ever()) {
+            _ if self.modelled && self.down.receiver.ever() && !self.down.sender.ever() => Vantage::Unknown,
+            (true, true) => Vantage::Both,
+            (true, false) => Vantage::Client,
+            (false, true) => Vantage::Server,
+            (false, false) => Vantage::Unknown,
+        };
+        if let Some(viewer) = link.player.and_then(|player| game_match.viewers.get_mut(&player)) {
+            (viewer.link, viewer.arrivals) = (Some(self.link), basis(!self.modelled));
+        }
+        down.min(up)
+    }
+}
+
+pub fn measure(duration: &probe::Duration) -> Measure {
+    Measure { at: capture_time(duration.t), millis: span(duration.seconds).millis() as f32 }
+}
+
+fn sign_of(update: &probe::Update, world: &World) -> Sign {
+    let time = Some(world.snap(server_time(update.time)));
+    Sign { at: capture_time(update.t), seq: update.seq, time, bytes: update.bytes }
+}

@@ -1,0 +1,54 @@
+//! When each end was being logged. An event that is missing means something only inside those times.
+
+use std::collections::VecDeque;
+
+use crate::netcode::{CaptureTime, Span};
+
+/// How long an update or a shot may take to show at its other end.
+pub const WAIT: Span = Span::from_secs(2);
+/// A log that is silent for this long has ended; until then it may be in an outage.
+pub const PATIENCE: Span = Span::from_secs(15);
+
+/// The first and the last event from one end.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Heard(Option<(CaptureTime, CaptureTime)>);
+
+impl Heard {
+    pub fn note(&mut self, at: CaptureTime) {
+        self.0 = Some(self.0.map_or((at, at), |(first, last)| (first.min(at), last.max(at))));
+    }
+
+    pub fn ever(self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn since(self, at: CaptureTime) -> bool {
+        self.0.is_some_and(|(_, last)| last >= at)
+    }
+
+    pub fn throughout(self, from: CaptureTime, to: CaptureTime) -> bool {
+        self.0.is_some_and(|(first, last)| first <= from && to <= last)
+    }
+
+    /// Whether it has yet to reach `at`, and still may.
+    pub fn may_reach(self, at: CaptureTime, now: CaptureTime) -> bool {
+        !self.since(at) && self.since(now - PATIENCE)
+    }
+}
+
+/// The recent moments at which the telemetry itself lost events.
+#[derive(Debug, Default)]
+pub struct Drops(VecDeque<CaptureTime>);
+
+impl Drops {
+    pub fn note(&mut self, at: CaptureTime) {
+        if self.0.back().is_none_or(|last| at - *last > WAIT / 8) {
+            self.0.retain(|old| at - *old < PATIENCE * 2);
+            self.0.push_back(at);
+        }
+    }
+
+    pub fn near(&self, at: CaptureTime) -> bool {
+        self.0.iter().any(|drop| (*drop - at).abs() <= WAIT)
+    }
+}

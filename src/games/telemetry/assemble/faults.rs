@@ -1,0 +1,77 @@
+//! What kept a shot's verdict from coming down to geometry.
+
+use super::gather::Scene;
+use super::play::FLIGHT;
+use super::world::{Change, Turn};
+use crate::games::telemetry::convert::{capture_time, span};
+use crate::games::telemetry::evidence::clause;
+use crate::netcode::{ServerTime, Span};
+use crate::probe::Judged;
+use crate::recording::{Basis, Fault, Flag, Notice, Shot, Side, Verdict};
+
+/// Triggers closer than this differ by rounding.
+const SAME_TRIGGER: Span = Span::from_millis(1);
+
+/// `drawn_from` is the time of the subject's newest state that the shooter's screen rested on.
+pub fn add_faults(scene: &Scene, drawn_from: Option<ServerTime>, shot: &mut Shot) {
+    let Scene { pair, play, .. } = scene;
+    let nothing = Side { verdict: Verdict::Miss, basis: Basis::Observed, ..Side::default() };
+    let is_sure = !play.drops.near(pair.at);
+    match (&pair.fired, &pair.judged) {
+        (Some(_), None) if is_sure && play.logs_verdicts && play.server.throughout(pair.at, pair.at + FLIGHT) => {
+            shot.server = nothing;
+            shot.faults.push(Fault::ShotLost);
+        }
+        (None, Some(_)) if is_sure && client_was_logging(scene) => {
+            (shot.client, shot.rewind, shot.guess) = (nothing, None, None);
+            shot.faults.push(Fault::Retimed(None));
+        }
+        (Some(fired), Some(judged)) => {
+            let later = judged.trigger.zip(fired.trigger).map(|(server, client)| span(server - client));
+            shot.faults.extend(later.filter(|later| later.abs() >= SAME_TRIGGER).map(|later| Fault::Retimed(Some(later))));
+        }
+        _ if !is_sure => shot.doubts.push(Notice::new(
+            "The telemetry itself lost events about then.",
+            "Log to a local file, or log less often.",
+        )),
+        _ => {}
+    }
+    if let Some(judged) = &pair.judged {
+        if let Some(reason) = &judged.refused {
+            shot.server = Side { verdict: Verdict::Miss, basis: Basis::Observed, ..shot.server };
+            shot.faults.push(Fault::ShotRefused(clause(reason)));
+        }
+        add_deaths(scene, judged, drawn_from, shot);
+    }
+    shot.faults.sort();
+}
+
+fn client_was_logging(scene: &Scene) -> bool {
+    let at = scene.pair.at;
+    scene.client().is_some_and(|client| client.logs_shots && client.heard.throughout(at - FLIGHT, at))
+}
+
+fn add_deaths(scene: &Scene, judged: &Judged, drawn_from: Option<ServerTime>, shot: &mut Shot) {
+    let (world, at) = (&scene.play.world, capture_time(judged.t));
+    let changes = |player: u32| world.changes(player, scene.pair.order);
+    let standing = |player: u32| {
+        let last = changes(player).find(|change| change.turn != Turn::Teleported)?;
+        (last.turn != Turn::Died || world.stays_dead(last.at, at)).then_some(last)
+    };
+    let landed = matches!(shot.server.verdict, Verdict::Hit(_));
+    match standing(judged.player).filter(|last| last.turn == Turn::Died) {
+        Some(death) if landed => shot.flags.push(Flag::FiredAfterDeath(at - death.at)),
+        Some(_) => shot.faults.push(Fault::ShooterDead),
+        None => {}
+    }
+    let Some(subject) = shot.subject else { return };
+    let was_spared = shot.server.verdict != Verdict::Hit(Some(subject));
+    let is_unseen = |change: &&Change| drawn_from.map_or(change.at >= shot.at, |from| change.time > from);
+    let has_moved = changes(subject.0).take_while(is_unseen).any(|change| matches!(change.turn, Turn::Spawned | Turn::Teleported));
+    match standing(subject.0).map(|last| last.turn) {
+        Some(Turn::Died) if was_spared => shot.faults.push(Fault::TargetDead),
+        Some(Turn::Left) if was_spared => shot.faults.push(Fault::TargetLeft),
+        _ if has_moved => shot.faults.push(Fault::TargetRespawned),
+        _ => {}
+    }
+}

@@ -1,0 +1,56 @@
+//! Whether a shooter saw their target between two updates or beyond the last, and for want of which.
+
+use super::coverage::WAIT;
+use super::gather::Scene;
+use crate::games::telemetry::convert::basis;
+use crate::netcode::{CaptureTime, Mode, Received, ServerTime, Span};
+use crate::probe::Draw;
+use crate::recording::{Basis, Guess, PlayerId, Starvation, Update};
+
+/// The guess, and the time of the update that it started from. `mode` is the client's own word, if any.
+pub fn guess(scene: &Scene, subject: PlayerId, shown: ServerTime, mode: Option<Mode>) -> Option<(Guess, ServerTime)> {
+    let at = scene.pair.at;
+    let viewer = scene.pair.fired.as_ref().and(scene.viewer());
+    let mut received = viewer.map_or(Vec::new(), |viewer| scene.game_match.received(viewer, subject, at - WAIT..at + Span(1)));
+    received.retain(|update| update.state.is_some());
+    let (Some(client), Some(newest)) = (scene.client(), received.last()) else {
+        return mode.map(|mode| (Guess { mode, span: Span::ZERO, starved: None }, shown));
+    };
+    let next = received.iter().find(|update| update.time > shown);
+    let mode = mode.or_else(|| client.screen.draw.map(|_| client.screen.usual_mode(next.is_some())))?;
+    let buffers = !matches!(client.screen.draw, Some(Draw::Extrapolate { .. }));
+    let before = received.iter().rfind(|update| update.time <= shown);
+    let (from, toward, span) = match (mode, before.zip(next)) {
+        (Mode::Interpolated, Some((from, toward))) => (from, Some(toward), toward.time - from.time),
+        (Mode::Interpolated, None) => return Some((Guess { mode, span: Span::ZERO, starved: None }, shown)),
+        _ if buffers && shown > newest.time => (newest, None, shown - newest.time),
+        _ => (newest, None, at - newest.arrived),
+    };
+    let starved = starvation(scene, from, toward, buffers).map(|why| (why, basis(!client.modelled)));
+    let starved = starved.filter(|(why, basis)| *basis == Basis::Observed || *why != Starvation::Late);
+    Some((Guess { mode, span, starved }, from.time))
+}
+
+/// Why no update followed `from` in time. A client that `buffers` needs the next one however soon it is.
+fn starvation(scene: &Scene, from: &Received, toward: Option<&Received>, buffers: bool) -> Option<Starvation> {
+    let (at, updates) = (scene.pair.at, &scene.viewer()?.updates);
+    // A relayed state is older than the update that carried it.
+    let carrier = |received: &Received| {
+        let used = |update: &&Update| update.missed.is_none() && update.time >= received.time;
+        updates.range(received.arrived..received.arrived + Span(1)).find(used).map_or(received.time, |update| update.time)
+    };
+    let (start, tick) = (carrier(from), scene.game_match.tick);
+    let end = match toward {
+        Some(toward) => carrier(toward) - Span(1),
+        None => start + (at - from.arrived) + if buffers { tick } else { Span::ZERO },
+    };
+    let was_due = |time: ServerTime| start < time && time <= end;
+    let on_time = |time: ServerTime| -> CaptureTime { from.arrived + (time - start) };
+    let due = updates.range(from.arrived - WAIT..at + WAIT).filter(|update| was_due(update.time));
+    let missed = due.filter_map(|update| {
+        let is_late = toward.is_none() && update.at > at && update.at - on_time(update.time) > tick / 4;
+        Some((update.time, update.missed.or(is_late.then_some(Starvation::Late))?))
+    });
+    let left_out = scene.client()?.screen.left_out.iter().copied().filter(|(time, _)| was_due(*time));
+    missed.chain(left_out).min_by_key(|(time, _)| *time).map(|(_, why)| why)
+}

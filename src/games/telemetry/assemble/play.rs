@@ -1,0 +1,255 @@
+//! One match in the making: hands each event to the part that it concerns.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::client::{Client, measure};
+use super::coverage::{Drops, Heard, PATIENCE, WAIT};
+use super::gather::{Scene, gather};
+use super::pairs::{Pair, Pairs};
+use super::rules::Rules;
+use super::world::{MAX_PLAYERS, World};
+use crate::games::telemetry::{NAME, evidence};
+use crate::netcode::{CaptureTime, Span};
+use crate::probe::{Event, Join};
+use crate::recording::{EventKind, Link, LinkId, Match, MatchId, Notice, PlayerId, Recording};
+
+/// The tick of a match until it has been given or measured.
+const USUAL_TICK: Span = Span::from_millis(50);
+/// The other end's log must run on for this long after a shot for its silence to count.
+pub const FLIGHT: Span = Span::from_secs(1);
+
+#[derive(Debug)]
+pub struct Play {
+    id: MatchId,
+    pub world: World,
+    pub clients: BTreeMap<u32, Client>,
+    pub server: Heard,
+    pub logs_verdicts: bool,
+    pub drops: Drops,
+    pairs: Pairs,
+    /// Those who have joined, and whether they are still there.
+    present: BTreeMap<u32, bool>,
+    newest: CaptureTime,
+}
+
+impl Play {
+    pub fn begin(at: CaptureTime, rules: &Rules, recording: &mut Recording) -> Self {
+        let mut game_match = Match {
+            game: NAME,
+            update_word: "update",
+            has_game_clock: true,
+            tick: USUAL_TICK,
+            start: at,
+            end: at,
+            ..Match::default()
+        };
+        rules.describe(&mut game_match);
+        let (world, clients, server, drops, pairs, present) = Default::default();
+        let id = recording.add_match(game_match);
+        Self { id, world, clients, server, logs_verdicts: false, drops, pairs, present, newest: at }
+    }
+
+    /// Takes up what the headers now say.
+    pub fn follow(&mut self, rules: &Rules, recording: &mut Recording) {
+        recording.match_mut(self.id).into_iter().for_each(|game_match| rules.describe(game_match));
+        for client in self.clients.values_mut() {
+            if let Some((link, game_match)) = parts(recording, client.link, self.id) {
+                client.follow(rules, link, game_match);
+            }
+        }
+    }
+
+    pub fn handle(&mut self, event: &Event, at: CaptureTime, rules: &mut Rules, recording: &mut Recording) {
+        self.newest = self.newest.max(at);
+        match event {
+            Event::Sent(_) | Event::InputReceived(_) | Event::Judged(_) | Event::Tick(_) => self.server.note(at),
+            Event::Dropped(dropped) => {
+                recording.capture_drops = recording.capture_drops.saturating_add(dropped.count);
+                self.drops.note(at);
+            }
+            _ => {}
+        }
+        match event.player() {
+            Some(player) if !self.world.admit(player) => {}
+            Some(player) if event.is_about_a_link() => self.handle_link(event, at, player, rules, recording),
+            _ => self.handle_world(event, at, rules, recording),
+        }
+    }
+
+    fn handle_world(&mut self, event: &Event, at: CaptureTime, rules: &mut Rules, recording: &mut Recording) {
+        if let Event::Join(join) = event {
+            return self.join(join, at, rules, recording);
+        }
+        let Some(game_match) = recording.match_mut(self.id) else { return };
+        let world = &mut self.world;
+        match event {
+            Event::Tick(tick) => world.tick(tick, rules, game_match),
+            Event::Spawn(spawn) => world.happen(spawn.t, spawn.time, spawn.player, EventKind::Spawn, game_match),
+            Event::Death(death) => {
+                let weapon = evidence::weapon(death.weapon.as_deref());
+                let kind = EventKind::Death { attacker: death.attacker.map(PlayerId), weapon };
+                world.happen(death.t, death.time, death.player, kind, game_match);
+            }
+            Event::Leave(leave) => {
+                world.happen(leave.t, leave.time, leave.player, EventKind::Leave, game_match);
+                self.present.insert(leave.player, false);
+                name(leave.player, game_match.start, rules, game_match);
+                rules.joined.remove(&leave.player);
+                if let Some(link) = self.clients.get(&leave.player).and_then(|old| recording.link_mut(old.link)) {
+                    link.closed = Some(at);
+                }
+            }
+            Event::SendDelay(delay) => game_match.player_mut(PlayerId(delay.player)).send_delays.insert(measure(delay)),
+            Event::Judged(judged) => {
+                self.logs_verdicts = true;
+                self.pairs.judged(judged, world.order, world.clock.map(|(_, time)| time));
+            }
+            Event::Evidence(given) => game_match.shots.insert(Arc::new(evidence::to_shot(given, rules.axes()))),
+            _ => {}
+        }
+    }
+
+    fn handle_link(&mut self, event: &Event, at: CaptureTime, player: u32, rules: &Rules, recording: &mut Recording) {
+        let mut is_new = false;
+        let client = self.clients.entry(player).or_insert_with(|| {
+            is_new = true;
+            Client::new(PlayerId(player), at, recording)
+        });
+        let Some((link, game_match)) = parts(recording, client.link, self.id) else { return };
+        if is_new {
+            game_match.player_mut(PlayerId(player));
+            client.follow(rules, link, game_match);
+        }
+        match event {
+            Event::Sent(update) => client.sent(update, &self.world, link),
+            Event::Received(update) => client.received(update, &self.world, link, game_match),
+            Event::Missed(missed) => client.missed(missed, link, game_match),
+            Event::InputSent(input) => client.input(input, false, link),
+            Event::InputReceived(input) => client.input(input, true, link),
+            Event::Ping(ping) => client.ping(ping, link),
+            Event::Correction(correction) => client.screen.correct(correction, rules, game_match),
+            Event::Frame(frame) => {
+                client.heard.note(at);
+                client.screen.frame(frame, rules, &mut self.world, game_match);
+            }
+            Event::Fired(fired) => {
+                client.heard.note(at);
+                client.logs_shots = true;
+                self.pairs.fired(fired);
+            }
+            _ => {}
+        }
+    }
+
+    fn join(&mut self, join: &Join, at: CaptureTime, rules: &mut Rules, recording: &mut Recording) {
+        let was_present = self.present.insert(join.player, true);
+        if was_present == Some(false)
+            && let Some(mut old) = self.clients.remove(&join.player)
+            && let Some((link, game_match)) = parts(recording, old.link, self.id)
+        {
+            old.settle(CaptureTime::MAX, (&self.world, &self.drops), link, game_match);
+        }
+        rules.join(join);
+        let Some(game_match) = recording.match_mut(self.id) else { return };
+        let is_renaming = game_match.players.get(&PlayerId(join.player)).is_some_and(|known| !known.states.is_empty());
+        if was_present == Some(false) || (was_present.is_none() && !is_renaming) {
+            self.world.happen(join.t, None, join.player, EventKind::Join, game_match);
+        }
+        game_match.player_mut(PlayerId(join.player));
+        name(join.player, at, rules, game_match);
+        if let Some(client) = self.clients.get_mut(&join.player)
+            && let Some((link, game_match)) = parts(recording, client.link, self.id)
+        {
+            client.follow(rules, link, game_match);
+        }
+    }
+
+    /// Adds what is due at `now`, and returns the moment before which nothing will change.
+    pub fn settle(&mut self, now: CaptureTime, rules: &Rules, recording: &mut Recording) -> CaptureTime {
+        let mut horizon = now - WAIT;
+        for client in self.clients.values_mut() {
+            if let Some((link, game_match)) = parts(recording, client.link, self.id) {
+                horizon = horizon.min(client.settle(now, (&self.world, &self.drops), link, game_match));
+            }
+        }
+        if self.world.is_full() {
+            let problem = format!("The telemetry has reached its limit of {MAX_PLAYERS} players in a match.");
+            recording.warn(Notice::new(problem, "Any more are left out. Use a number again once it is free."));
+        }
+        let Some(game_match) = recording.match_mut(self.id) else { return horizon };
+        game_match.end = self.newest;
+        let unnamed = game_match.players.iter().filter(|(_, player)| player.names.is_empty());
+        for player in Vec::from_iter(unnamed.map(|(id, _)| id.0).filter(|id| rules.joined.contains_key(id))) {
+            name(player, game_match.start, rules, game_match);
+        }
+        let mut pairs = std::mem::take(&mut self.pairs);
+        while let Some(pair) = pairs.next_ripe(horizon, |pair| self.waits_for_other_half(pair, now)) {
+            let shot = gather(&Scene { pair: &pair, play: self, rules, game_match });
+            game_match.player_mut(shot.shooter);
+            game_match.shots.insert(Arc::new(shot));
+        }
+        self.pairs = pairs;
+        horizon.min(self.pairs.oldest())
+    }
+
+    fn waits_for_other_half(&self, pair: &Pair, now: CaptureTime) -> bool {
+        let (heard, logs_its_half) = match (&pair.fired, self.clients.get(&pair.player)) {
+            (Some(_), _) => (self.server, self.logs_verdicts),
+            (None, Some(client)) => (client.heard, client.logs_shots),
+            (None, None) => return false,
+        };
+        let may_start = !logs_its_half && heard.ever() && now - pair.at < PATIENCE;
+        may_start || heard.may_reach(pair.at + FLIGHT, now)
+    }
+
+    pub fn end(mut self, rules: &Rules, recording: &mut Recording) {
+        self.settle(CaptureTime::MAX, rules, recording);
+        for client in self.clients.values() {
+            if let Some(link) = recording.link_mut(client.link) {
+                link.closed.get_or_insert(self.newest);
+            }
+        }
+        if let Some(game_match) = recording.match_mut(self.id) {
+            game_match.over = true;
+        }
+    }
+}
+
+/// Gives a player the name that they last joined with, in this match or an earlier one.
+fn name(player: u32, at: CaptureTime, rules: &Rules, game_match: &mut Match) {
+    if let Some(join) = rules.joined.get(&player) {
+        game_match.player_mut(PlayerId(player)).bot = join.bot;
+        game_match.name_player(PlayerId(player), at, join.name.as_deref().unwrap_or_default());
+    }
+}
+
+fn parts(recording: &mut Recording, link: LinkId, id: MatchId) -> Option<(&mut Link, &mut Match)> {
+    Some((Arc::make_mut(recording.links.get_mut(&link)?), Arc::make_mut(recording.matches.get_mut(&id)?)))
+}
+
+impl Event {
+    /// The player whom it is chiefly about.
+    fn player(&self) -> Option<u32> {
+        Some(match self {
+            Self::Header(_) | Self::NewMatch(_) | Self::Tick(_) | Self::Dropped(_) | Self::Batch(_) => return None,
+            Self::Join(event) => event.player,
+            Self::Leave(event) | Self::Spawn(event) => event.player,
+            Self::Death(event) => event.player,
+            Self::Sent(event) | Self::Received(event) => event.player,
+            Self::Missed(event) => event.player,
+            Self::InputSent(event) | Self::InputReceived(event) => event.player,
+            Self::Ping(event) | Self::SendDelay(event) => event.player,
+            Self::Frame(event) => event.player,
+            Self::Correction(event) => event.player,
+            Self::Fired(event) => event.player,
+            Self::Judged(event) => event.player,
+            Self::Evidence(event) => event.player,
+        })
+    }
+
+    fn is_about_a_link(&self) -> bool {
+        use Event::{Death, Evidence, Join, Judged, Leave, SendDelay, Spawn};
+        !matches!(self, Join(_) | Leave(_) | Spawn(_) | Death(_) | SendDelay(_) | Judged(_) | Evidence(_))
+    }
+}

@@ -1,0 +1,96 @@
+//! What the headers and the joins have said so far. It outlasts a match.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::games::telemetry::convert::{Axes, length, span};
+use crate::netcode::{DrawRule, Extrapolate, Interpolate, Shape, Smoothing, Span, Straight};
+use crate::probe::{Draw, Header, Join};
+use crate::recording::{Basis, Fact, Match, Notice, printable};
+
+/// Of settings and of limits, and of a shot's facts and doubts.
+pub const MAX_REMARKS: usize = 64;
+
+#[derive(Debug, Default)]
+pub struct Rules {
+    pub header: Header,
+    pub joined: BTreeMap<u32, Join>,
+}
+
+impl Rules {
+    /// Takes what a further header says, and keeps what it leaves out.
+    pub fn learn(&mut self, mut new: Header) {
+        let old = std::mem::take(&mut self.header);
+        macro_rules! keep {
+            ($($field:ident),*) => { $(new.$field = new.$field.or(old.$field);)* };
+        }
+        keep!(game, map, unit, up, tick, longest_step, shape, draw, rewind, muzzle_rounding, scenario);
+        new.left_handed |= old.left_handed;
+        new.simulated |= old.simulated;
+        for (list, mut all) in [(&mut new.settings, old.settings), (&mut new.limits, old.limits)] {
+            list.truncate(MAX_REMARKS);
+            all.retain(|(label, _)| list.iter().all(|(newer, _)| newer != label));
+            list.extend(all);
+            list.truncate(MAX_REMARKS);
+        }
+        self.header = new;
+    }
+
+    pub fn join(&mut self, join: &Join) {
+        let known = self.joined.entry(join.player).or_default();
+        *known = Join {
+            name: join.name.clone().or(known.name.take()),
+            shape: join.shape.or(known.shape),
+            draw: join.draw.or(known.draw),
+            ..*join
+        };
+    }
+
+    pub fn axes(&self) -> Axes {
+        Axes { up: self.header.up, left_handed: self.header.left_handed }
+    }
+
+    pub fn shape_of(&self, player: u32) -> Option<Shape> {
+        let own = self.joined.get(&player).and_then(|join| join.shape);
+        own.or(self.header.shape).map(|shape| self.axes().shape(shape))
+    }
+
+    pub fn draw_of(&self, player: u32) -> Option<Draw> {
+        self.joined.get(&player).and_then(|join| join.draw).or(self.header.draw)
+    }
+
+    pub fn describe(&self, game_match: &mut Match) {
+        let header = &self.header;
+        game_match.title = printable(header.game.as_deref().unwrap_or("Telemetry"));
+        game_match.map = header.map.as_deref().map(printable);
+        game_match.unit = header.unit.as_deref().map_or("u".into(), |unit| printable(unit).into());
+        game_match.simulated = header.simulated;
+        game_match.rewind = header.rewind.map(Into::into);
+        self.pace(game_match, game_match.tick);
+        for (label, value) in &header.settings {
+            Fact::new(printable(label), value, Basis::Observed).set_in(&mut game_match.facts);
+        }
+        game_match.facts.truncate(MAX_REMARKS);
+        game_match.limits = header.limits.iter().map(|(problem, remedy)| Notice::new(problem, remedy)).collect();
+    }
+
+    /// Sets the tick to the header's, or else to the one measured.
+    pub fn pace(&self, game_match: &mut Match, measured: Span) {
+        game_match.tick = self.header.tick.map(span).filter(|tick| *tick > Span::ZERO).unwrap_or(measured);
+        let usual = (game_match.tick * 4).max(Span::from_millis(500));
+        game_match.longest_step = self.header.longest_step.map_or(usual, span);
+    }
+}
+
+pub fn draw_rule(draw: Draw) -> Arc<dyn DrawRule> {
+    // A rule is run from as far back as it remembers, so that must stay short.
+    let brief = |seconds| span(seconds).clamp(Span::ZERO, Span::from_secs(60));
+    match draw {
+        Draw::Interpolate { extrapolate_for, .. } => Arc::new(Interpolate { extrapolate_for: brief(extrapolate_for) }),
+        Draw::Extrapolate { freeze_after, smooth_within, smooth_over } => {
+            let smoothing = Smoothing { within: length(smooth_within), over: brief(smooth_over) };
+            let smoothing = (smoothing.over > Span::ZERO).then_some(smoothing);
+            Arc::new(Extrapolate { motion: Straight, smoothing, freeze_after: brief(freeze_after) })
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! One direction of a link: matches what was sent with what arrived, and writes each packet's fate.
+
+use std::collections::VecDeque;
+
+use super::coverage::{Drops, Heard, WAIT};
+use crate::netcode::{CaptureTime, ServerTime, Span};
+use crate::recording::{Basis, Direction, Fate, Packet};
+
+/// How many packets back the other end of one is looked for.
+const SEARCHED: usize = 1024;
+/// The longest run of missing numbers that counts as loss. A longer one is a counter that started afresh.
+const LONGEST_GAP: u32 = 1024;
+/// Each packet earns the right to record this many missing ones, so memory follows the input's size.
+const GAP_EARNED: u32 = 8;
+/// Two ends that round one time differently still mean the same tick.
+pub const SAME_TICK: Span = Span(600_000);
+
+/// One end's word of a packet.
+#[derive(Clone, Copy, Debug)]
+pub struct Sign {
+    pub at: CaptureTime,
+    pub seq: Option<u32>,
+    pub time: Option<ServerTime>,
+    pub bytes: Option<u16>,
+}
+
+#[derive(Debug)]
+pub struct Flight<Cargo> {
+    /// The first word of it; made up, if it is known only from a gap in the numbers.
+    pub sign: Sign,
+    pub cargo: Cargo,
+    sent: Option<CaptureTime>,
+    arrived: Option<CaptureTime>,
+    overtaken: bool,
+}
+
+/// What became of a packet that was not seen to arrive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Absence {
+    Lost,
+    /// The far end keeps no log.
+    Unlogged,
+    /// The far end's log has a hole there.
+    Unknown,
+}
+
+#[derive(Debug, Default)]
+pub struct Stream<Cargo> {
+    /// In order of sending.
+    flights: VecDeque<Flight<Cargo>>,
+    pub sender: Heard,
+    pub receiver: Heard,
+    /// Of the latest packet that both ends logged.
+    pub transit: Option<Span>,
+    gaps_owed: u32,
+    count: u32,
+}
+
+impl<Cargo: Default> Stream<Cargo> {
+    pub fn sent(&mut self, sign: Sign, direction: &mut Direction) -> &mut Flight<Cargo> {
+        self.sender.note(sign.at);
+        // Only a clock that is a little out puts an arrival first, so it can only be among the last.
+        let unsent = self.flights.iter().rev().take(SEARCHED).take_while(|flight| flight.sent.is_none());
+        let back = unsent.into_iter().position(|flight| flight.is(&sign));
+        let index = back.map(|back| self.flights.len() - 1 - back).unwrap_or_else(|| self.add(sign));
+        self.flights[index].sent = Some(sign.at);
+        self.write_if_whole(index, direction);
+        &mut self.flights[index]
+    }
+
+    /// The packet and whether it was overtaken; `None` for a second copy.
+    pub fn arrived(&mut self, sign: Sign, direction: &mut Direction) -> Option<(&mut Flight<Cargo>, bool)> {
+        self.receiver.note(sign.at);
+        let mut overtaken = false;
+        let back = self.flights.iter().rev().take(SEARCHED).position(|flight| {
+            let found = flight.is(&sign);
+            overtaken |= !found && flight.arrived.is_some();
+            found
+        });
+        let index = back.map(|back| self.flights.len() - 1 - back).unwrap_or_else(|| {
+            overtaken = false;
+            self.fill_gap(&sign);
+            self.add(sign)
+        });
+        if sign.seq.is_some() || self.sender.ever() {
+            direction.loss = Some(Basis::Observed);
+        }
+        let flight = &mut self.flights[index];
+        if flight.arrived.is_some() {
+            direction.packets.insert(flight.packet(Fate::Duplicate, self.count));
+            return None;
+        }
+        (flight.arrived, flight.overtaken) = (Some(sign.at), overtaken);
+        flight.sign.bytes = flight.sign.bytes.or(sign.bytes);
+        self.write_if_whole(index, direction);
+        Some((&mut self.flights[index], overtaken))
+    }
+
+    /// Records a packet that the log itself calls lost, unless its sending was logged.
+    pub fn lost(&mut self, sign: Sign, direction: &mut Direction) {
+        if !self.sender.ever() && self.flights.back().is_none_or(|last| last.sign.seq.is_none()) {
+            direction.loss = Some(Basis::Observed);
+            self.count = self.count.wrapping_add(1);
+            direction.packets.insert(Flight::<Cargo>::new(sign).packet(Fate::Lost, self.count));
+        }
+    }
+
+    /// Closes the packets that are old enough at `now`, and hands `absent` each that never arrived, with
+    /// when it was due. Returns the time of the oldest that is still open.
+    pub fn settle(
+        &mut self,
+        now: CaptureTime,
+        drops: &Drops,
+        direction: &mut Direction,
+        mut absent: impl FnMut(Flight<Cargo>, CaptureTime, Absence),
+    ) -> CaptureTime {
+        let (receiver, transit) = (self.receiver, self.transit.unwrap_or_default());
+        let due = |flight: &Flight<Cargo>| flight.sent.map_or(flight.sign.at, |sent| sent + transit);
+        let is_ripe = |flight: &mut Flight<Cargo>| {
+            now - flight.sign.at >= WAIT && (flight.arrived.is_some() || !receiver.may_reach(due(flight), now))
+        };
+        while let Some(flight) = self.flights.pop_front_if(is_ripe) {
+            if flight.sent.is_some() && flight.arrived.is_some() {
+                continue;
+            }
+            let due = due(&flight);
+            let (absence, fate) = match (receiver.throughout(due, due), drops.near(due)) {
+                _ if flight.arrived.is_some() => (None, flight.fate()),
+                _ if !receiver.ever() => (Some(Absence::Unlogged), Fate::Delivered),
+                (true, false) => (Some(Absence::Lost), Fate::Lost),
+                (true, true) => (Some(Absence::Unknown), Fate::NotCaptured),
+                (false, _) => (Some(Absence::Unknown), Fate::Delivered),
+            };
+            self.count = self.count.wrapping_add(1);
+            direction.packets.insert(flight.packet(fate, self.count));
+            if let Some(absence) = absence {
+                absent(flight, due, absence);
+            }
+        }
+        self.flights.front().map_or(CaptureTime::MAX, |flight| flight.sign.at)
+    }
+
+    fn add(&mut self, sign: Sign) -> usize {
+        self.flights.push_back(Flight::new(sign));
+        self.flights.len() - 1
+    }
+
+    fn write_if_whole(&mut self, index: usize, direction: &mut Direction) {
+        let flight = &self.flights[index];
+        if let Some((sent, arrived)) = flight.sent.zip(flight.arrived) {
+            self.transit = Some(arrived - sent);
+            self.count = self.count.wrapping_add(1);
+            direction.packets.insert(flight.packet(flight.fate(), self.count));
+        }
+    }
+
+    /// With no word from the sender, adds the numbers that `next` skips, spread evenly before it.
+    fn fill_gap(&mut self, next: &Sign) {
+        self.gaps_owed = self.gaps_owed.saturating_sub(GAP_EARNED);
+        let Some(last) = self.flights.back().map(|last| last.sign) else { return };
+        let Some((from, to)) = last.seq.zip(next.seq) else { return };
+        let steps = to.wrapping_sub(from);
+        if steps > LONGEST_GAP - self.gaps_owed || self.sender.since(next.at - WAIT) {
+            return;
+        }
+        self.gaps_owed += steps;
+        for step in 1..steps {
+            let share = |whole: Span| whole / i64::from(steps) * i64::from(step);
+            self.add(Sign {
+                at: last.at + share(next.at - last.at),
+                seq: Some(from.wrapping_add(step)),
+                time: last.time.zip(next.time).map(|(first, end)| first + share(end - first)),
+                bytes: None,
+            });
+        }
+    }
+}
+
+impl<Cargo: Default> Flight<Cargo> {
+    fn new(sign: Sign) -> Self {
+        Self { sign, cargo: Cargo::default(), sent: None, arrived: None, overtaken: false }
+    }
+
+    fn is(&self, other: &Sign) -> bool {
+        match (self.sign.seq.zip(other.seq), self.sign.time.zip(other.time)) {
+            (Some((mine, theirs)), _) => mine == theirs,
+            (None, times) => times.is_some_and(|(mine, theirs)| (mine - theirs).abs() <= SAME_TICK),
+        }
+    }
+
+    fn fate(&self) -> Fate {
+        if self.overtaken { Fate::Reordered } else { Fate::Delivered }
+    }
+
+    fn packet(&self, fate: Fate, count: u32) -> Packet {
+        Packet {
+            at: self.sent.or(self.arrived).unwrap_or(self.sign.at),
+            transit_ms: self.sent.zip(self.arrived).map(|(sent, arrived)| (arrived - sent).millis() as f32),
+            sequence: self.sign.seq.unwrap_or(count),
+            bytes: self.sign.bytes.unwrap_or(0),
+            fate,
+        }
+    }
+}

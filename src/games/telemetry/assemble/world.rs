@@ -1,0 +1,187 @@
+//! The authority's side: its clock, the true tracks, and who was alive.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::coverage::{PATIENCE, WAIT};
+use super::rules::Rules;
+use super::stream::SAME_TICK;
+use crate::games::telemetry::convert::{capture_time, server_time};
+use crate::netcode::{CaptureTime, ServerTime, Span, State, Vec3};
+use crate::probe::{self, Seconds, Tick};
+use crate::recording::{Event, EventKind, Match, PlayerId, Series};
+
+/// The most players, or other entities, in one match.
+pub const MAX_PLAYERS: usize = 4096;
+/// How many steps between positions the tick is measured from.
+const MEASURED_STEPS: usize = 256;
+/// How many of a player's deaths and spawns are kept for the shots still open.
+const KEPT_CHANGES: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    Died,
+    Spawned,
+    Teleported,
+    Left,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    pub turn: Turn,
+    pub at: CaptureTime,
+    pub time: ServerTime,
+    /// Its place in the log, which tells a kill from a shot later in the same tick.
+    pub order: u64,
+}
+
+#[derive(Debug, Default)]
+struct Life {
+    count: u8,
+    died: Option<CaptureTime>,
+    changes: VecDeque<Change>,
+}
+
+#[derive(Debug, Default)]
+pub struct World {
+    /// Everyone seen so far, in order.
+    pub roster: Arc<[PlayerId]>,
+    /// Counts the changes, and the shots judged between them.
+    pub order: u64,
+    /// The time of the newest tick, and when it was logged.
+    pub clock: Option<(CaptureTime, ServerTime)>,
+    lives: FxHashMap<u32, Life>,
+    tick_times: VecDeque<ServerTime>,
+    steps: Vec<Span>,
+    logs_spawns: bool,
+}
+
+impl World {
+    /// Makes room for a player. False if the match is full.
+    pub fn admit(&mut self, player: u32) -> bool {
+        if !self.lives.contains_key(&player) && self.lives.len() < MAX_PLAYERS {
+            self.lives.insert(player, Life::default());
+            let (before, after) = self.roster.split_at(self.roster.partition_point(|id| id.0 < player));
+            self.roster = [before, &[PlayerId(player)], after].concat().into();
+        }
+        self.lives.contains_key(&player)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.lives.len() >= MAX_PLAYERS
+    }
+
+    pub fn tick(&mut self, tick: &Tick, rules: &Rules, game_match: &mut Match) {
+        let at = capture_time(tick.t);
+        let time = self.snap(server_time(tick.time.unwrap_or(tick.t)));
+        if self.clock.is_none_or(|(_, newest)| time > newest) {
+            self.clock = Some((at, time));
+            self.tick_times.push_back(time);
+            self.tick_times.pop_front_if(|oldest| time - *oldest > PATIENCE);
+        }
+        let measured = self.steps.len();
+        for state in &tick.players {
+            if self.admit(state.id) {
+                self.place(state, (at, time), rules, &mut game_match.player_mut(PlayerId(state.id)).states);
+            }
+        }
+        if self.steps.len() > measured {
+            self.steps.sort_unstable();
+            rules.pace(game_match, self.steps[self.steps.len() / 2]);
+        }
+    }
+
+    fn place(
+        &mut self,
+        given: &probe::State,
+        (at, time): (CaptureTime, ServerTime),
+        rules: &Rules,
+        states: &mut Series<State>,
+    ) {
+        let newest = states.last().filter(|last| last.time <= time);
+        let before = newest.or_else(|| states.split(|state| state.time <= time).0.next_back()).copied();
+        if before.is_some_and(|before| before.time == time) {
+            return;
+        }
+        if given.teleported {
+            self.change(given.id, Turn::Teleported, at, time);
+        }
+        let (axes, life) = (rules.axes(), &self.lives[&given.id]);
+        let position = axes.vector(given.pos);
+        let moved = before.filter(|before| before.life == life.count).map_or(Vec3::ZERO, |before| {
+            (position - before.position) / (time - before.time).secs() as f32
+        });
+        let shape = given.shape.map(|shape| axes.shape(shape)).or_else(|| rules.shape_of(given.id));
+        let state = State {
+            at,
+            time,
+            position,
+            velocity: given.vel.map_or(moved, |velocity| axes.vector(velocity)),
+            shape: shape.or(before.map(|before| before.shape)).unwrap_or_default(),
+            life: life.count,
+            alive: life.died.is_none_or(|died| !self.stays_dead(died, at)),
+            detail: [0; 3],
+        };
+        states.insert_by(state, |old| old.time <= time);
+        if let Some(before) = before.filter(|_| self.steps.len() < MEASURED_STEPS) {
+            self.steps.push(time - before.time);
+        }
+    }
+
+    /// A log that never mentions spawns must not leave its players dead for good.
+    pub fn stays_dead(&self, died: CaptureTime, at: CaptureTime) -> bool {
+        self.logs_spawns || at - died < WAIT
+    }
+
+    /// The time of the recent tick that `time` stands for.
+    pub fn snap(&self, time: ServerTime) -> ServerTime {
+        let recent = self.tick_times.iter().rev().take_while(|tick| time - **tick <= SAME_TICK).take(256);
+        let nearest = recent.min_by_key(|tick| (**tick - time).abs());
+        nearest.copied().filter(|tick| (*tick - time).abs() <= SAME_TICK).unwrap_or(time)
+    }
+
+    pub fn happen(&mut self, t: Seconds, time: Option<Seconds>, player: u32, kind: EventKind, game_match: &mut Match) {
+        let at = capture_time(t);
+        let ticked = self.clock.map_or(ServerTime(at.0), |(logged, time)| time + (at - logged));
+        let time = time.map_or(ticked, server_time);
+        match kind {
+            EventKind::Death { .. } => self.change(player, Turn::Died, at, time),
+            EventKind::Leave => self.change(player, Turn::Left, at, time),
+            EventKind::Spawn | EventKind::Join => self.change(player, Turn::Spawned, at, time),
+            EventKind::Restart => {}
+        }
+        self.logs_spawns |= kind == EventKind::Spawn;
+        let game_ms = Some(time.whole_millis());
+        game_match.events.insert(Event { at, game_ms, player: Some(PlayerId(player)), kind });
+    }
+
+    fn change(&mut self, player: u32, turn: Turn, at: CaptureTime, time: ServerTime) {
+        let Some(life) = self.lives.get_mut(&player) else { return };
+        match turn {
+            Turn::Died | Turn::Left => life.died = Some(at),
+            Turn::Spawned => (life.count, life.died) = (life.count.wrapping_add(1), None),
+            Turn::Teleported => life.count = life.count.wrapping_add(1),
+        }
+        self.order += 1;
+        if life.changes.len() == KEPT_CHANGES {
+            life.changes.pop_front();
+        }
+        life.changes.push_back(Change { turn, at, time, order: self.order });
+    }
+
+    /// What happened to a player before a place in the log, the latest first.
+    pub fn changes(&self, player: u32, before: u64) -> impl Iterator<Item = &Change> {
+        let changes = self.lives.get(&player).into_iter().flat_map(|life| life.changes.iter().rev());
+        changes.skip_while(move |change| change.order > before)
+    }
+}
+
+/// A player's latest state at or before `time`.
+pub fn state_at(game_match: &Match, player: PlayerId, time: ServerTime) -> Option<&State> {
+    let states = &game_match.players.get(&player)?.states;
+    // Nearly every question is about the last few ticks, where stepping back beats a search.
+    let recent = states.iter().rev().take(8).find(|state| state.time <= time);
+    recent.or_else(|| states.split(|state| state.time <= time).0.next_back())
+}

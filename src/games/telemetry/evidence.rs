@@ -1,0 +1,172 @@
+//! A shot's gathered evidence, to the format and back with nothing lost.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
+use super::assemble::MAX_REMARKS;
+use super::convert::{Axes, basis, capture_time, length, seconds, server_time, span};
+use crate::netcode::{Body, RenderTime};
+use crate::probe::{self, Evidence, Text};
+use crate::recording::{
+    Basis, Fact, Fault, Flag, Guess, Journey, Notice, PlayerId, Rewind, Shot, Side, Verdict, printable,
+};
+
+const MAX_CLAUSES: usize = 1024;
+const MAX_CLAUSE_CHARS: usize = 200;
+
+pub fn weapon(name: Option<&str>) -> Cow<'static, str> {
+    name.map_or("weapon".into(), |name| printable(name).to_lowercase().into())
+}
+
+/// A reason for a refusal, kept once for the life of the program: a game has only a few.
+pub fn clause(reason: &str) -> &'static str {
+    static KEPT: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+    let reason: String = printable(reason).chars().take(MAX_CLAUSE_CHARS).collect();
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    match kept.get(reason.as_str()) {
+        Some(known) => known,
+        None if kept.len() >= MAX_CLAUSES || reason.is_empty() => "of a reason that is in its log",
+        None => {
+            let reason = &*reason.leak();
+            kept.insert(reason);
+            reason
+        }
+    }
+}
+
+pub fn to_shot(given: &Evidence, axes: Axes) -> Shot {
+    let at = capture_time(given.t);
+    let [sent, judged, told] = given.journey.map(|after| after.map(|after| at + span(after)));
+    let fact = |(label, value, observed): &(Text, Text, bool)| Fact::new(printable(label), value, basis(*observed));
+    Shot {
+        game_ms: given.shot,
+        judged: !given.unjudged,
+        client: to_side(&given.client, axes),
+        server: to_side(&given.server, axes),
+        subject: given.subject.map(PlayerId),
+        true_position: given.pos.map(|position| axes.vector(position)),
+        velocity: given.vel.map(|velocity| axes.vector(velocity)),
+        guess: given.guess.as_ref().map(|guess| Guess {
+            mode: guess.mode.into(),
+            span: span(guess.span),
+            starved: guess.starved.map(|(why, observed)| (why.into(), basis(observed))),
+        }),
+        rewind: given.rewind.as_ref().map(|rewind| Rewind {
+            rule: rewind.rule.into(),
+            shown: RenderTime::showing(server_time(rewind.shown)),
+            used: server_time(rewind.used),
+            now: server_time(rewind.now),
+            basis: basis(rewind.observed),
+        }),
+        faults: given.faults.iter().take(MAX_REMARKS).map(to_fault).collect(),
+        muzzle_rounding: length(given.muzzle_rounding),
+        doubts: given.doubts.iter().take(MAX_REMARKS).map(|(problem, remedy)| Notice::new(problem, remedy)).collect(),
+        flags: given.flags.iter().take(MAX_REMARKS).map(to_flag).collect(),
+        facts: given.facts.iter().take(MAX_REMARKS).map(fact).collect(),
+        journey: Journey { sent, judged, told },
+        ..Shot::new(at, PlayerId(given.player), weapon(Some(&given.weapon)))
+    }
+}
+
+/// Every piece of free text passes through `text`.
+pub fn from_shot(shot: &Shot, text: impl Fn(&str) -> Text) -> Evidence {
+    let Journey { sent, judged, told } = shot.journey;
+    let fact = |fact: &Fact| (text(&fact.label), text(&fact.value), fact.basis == Basis::Observed);
+    Evidence {
+        t: seconds(shot.at.0),
+        player: shot.shooter.0,
+        weapon: shot.weapon.clone(),
+        client: from_side(&shot.client, shot.subject),
+        server: from_side(&shot.server, shot.subject),
+        shot: shot.game_ms,
+        unjudged: !shot.judged,
+        subject: shot.subject.map(|subject| subject.0),
+        pos: shot.true_position.map(Into::into),
+        vel: shot.velocity.map(Into::into),
+        guess: shot.guess.map(|guess| probe::Guess {
+            mode: guess.mode.into(),
+            span: seconds(guess.span.0),
+            starved: guess.starved.map(|(why, basis)| (why.into(), basis == Basis::Observed)),
+        }),
+        rewind: shot.rewind.map(|rewind| probe::Rewound {
+            rule: rewind.rule.into(),
+            shown: seconds(rewind.shown.0),
+            used: seconds(rewind.used.0),
+            now: seconds(rewind.now.0),
+            observed: rewind.basis == Basis::Observed,
+        }),
+        faults: shot.faults.iter().map(|fault| from_fault(fault, &text)).collect(),
+        muzzle_rounding: length(shot.muzzle_rounding),
+        doubts: shot.doubts.iter().map(|doubt| (text(&doubt.problem), text(&doubt.remedy))).collect(),
+        flags: shot.flags.iter().map(from_flag).collect(),
+        facts: shot.facts.iter().map(fact).collect(),
+        journey: [sent, judged, told].map(|at| at.map(|at| seconds((at - shot.at).0))),
+    }
+}
+
+fn to_side(side: &probe::Side, axes: Axes) -> Side {
+    Side {
+        verdict: match side.hit {
+            Some(true) => Verdict::Hit(side.target.map(PlayerId)),
+            Some(false) => Verdict::Miss,
+            None => Verdict::Unknown,
+        },
+        basis: basis(side.verdict_observed),
+        ray: side.ray.as_ref().and_then(|ray| axes.ray(ray)),
+        body: side.body.as_ref().and_then(|body| Some(Body { position: axes.vector(body.pos), shape: axes.shape(body.shape?) })),
+        geometry: basis(side.geometry_observed),
+        blocked_at: side.blocked_at.map(length),
+    }
+}
+
+fn from_side(side: &Side, subject: Option<PlayerId>) -> probe::Side {
+    let id = subject.map_or(0, |subject| subject.0);
+    probe::Side {
+        hit: (side.verdict != Verdict::Unknown).then_some(side.verdict != Verdict::Miss),
+        target: side.verdict.target().map(|target| target.0),
+        verdict_observed: side.basis == Basis::Observed,
+        ray: side.ray.map(Into::into),
+        body: side.body.map(|body| probe::Body { id, pos: body.position.into(), shape: Some(body.shape.into()), mode: None }),
+        geometry_observed: side.geometry == Basis::Observed,
+        blocked_at: side.blocked_at.map(length),
+    }
+}
+
+fn to_fault(fault: &probe::Fault) -> Fault {
+    match fault {
+        probe::Fault::ShotLost => Fault::ShotLost,
+        probe::Fault::ShotRefused(reason) => Fault::ShotRefused(clause(reason)),
+        probe::Fault::ShooterDead => Fault::ShooterDead,
+        probe::Fault::TargetDead => Fault::TargetDead,
+        probe::Fault::TargetRespawned => Fault::TargetRespawned,
+        probe::Fault::TargetLeft => Fault::TargetLeft,
+        probe::Fault::Retimed(later) => Fault::Retimed(later.map(span)),
+    }
+}
+
+fn from_fault(fault: &Fault, text: impl Fn(&str) -> Text) -> probe::Fault {
+    match fault {
+        Fault::ShotLost => probe::Fault::ShotLost,
+        Fault::ShotRefused(reason) => probe::Fault::ShotRefused(text(reason)),
+        Fault::ShooterDead => probe::Fault::ShooterDead,
+        Fault::TargetDead => probe::Fault::TargetDead,
+        Fault::TargetRespawned => probe::Fault::TargetRespawned,
+        Fault::TargetLeft => probe::Fault::TargetLeft,
+        Fault::Retimed(later) => probe::Fault::Retimed(later.map(|later| seconds(later.0))),
+    }
+}
+
+fn to_flag(flag: &probe::Flag) -> Flag {
+    match *flag {
+        probe::Flag::MissedTruePosition(by) => Flag::MissedTruePosition(length(by)),
+        probe::Flag::FiredAfterDeath(after) => Flag::FiredAfterDeath(span(after)),
+    }
+}
+
+fn from_flag(flag: &Flag) -> probe::Flag {
+    match *flag {
+        Flag::MissedTruePosition(by) => probe::Flag::MissedTruePosition(by),
+        Flag::FiredAfterDeath(after) => probe::Flag::FiredAfterDeath(seconds(after.0)),
+    }
+}

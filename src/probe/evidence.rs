@@ -1,0 +1,86 @@
+//! A shot whose evidence has been gathered already. Clips hold these; a game has no need to write them.
+
+use super::{Body, Mode, Ray, Rewind, Seconds, Starvation, Text, Vector};
+
+record! {
+    /// All that is known of one shot, taken as it stands.
+    Evidence { t: Seconds, player: u32, weapon: Text, client: Side, server: Side, }
+    optional {
+        shot: Option<i64>,
+        /// The round is only listed, and has no verdict.
+        unjudged: bool,
+        /// The player whom the bodies describe.
+        subject: Option<u32>,
+        /// Where the subject truly was at the moment shown.
+        pos: Option<Vector>,
+        vel: Option<Vector>,
+        guess: Option<Guess>,
+        rewind: Option<Rewound>,
+        faults: Vec<Fault>,
+        muzzle_rounding: f32,
+        /// What could make a verdict wrong, each with what to record to settle it.
+        doubts: Vec<(Text, Text)>,
+        flags: Vec<Flag>,
+        /// A label, a value, and whether it was observed.
+        facts: Vec<(Text, Text, bool)>,
+        /// How long after `t` it was sent, was judged, and its verdict reached the shooter.
+        journey: [Option<Seconds>; 3],
+    }
+}
+
+record! {
+    /// A shot as one end saw it.
+    Side {}
+    optional {
+        /// Unknown if left out.
+        hit: Option<bool>,
+        target: Option<u32>,
+        verdict_observed: bool,
+        ray: Option<Ray>,
+        body: Option<Body>,
+        geometry_observed: bool,
+        blocked_at: Option<f32>,
+    }
+}
+
+record! {
+    /// How the subject came to be where the shooter saw them.
+    Guess {
+        mode: Mode,
+        /// The time since the update drawn from; when interpolated, the time between the two updates.
+        span: Seconds,
+    }
+    optional {
+        /// Why an update was missing, and whether that was observed.
+        starved: Option<(Starvation, bool)>,
+    }
+}
+
+record! {
+    /// The moment on the shooter's screen, the one that the server tested, and the server's present.
+    Rewound { rule: Rewind, shown: Seconds, used: Seconds, now: Seconds, }
+    optional { observed: bool, }
+}
+
+choice! {
+    /// Why the server's verdict did not come down to geometry.
+    Fault {
+        ShotLost,
+        ShotRefused(Text),
+        ShooterDead,
+        TargetDead,
+        TargetRespawned,
+        TargetLeft,
+        /// The server fired this much later; `null` if only the server fired.
+        Retimed(Option<Seconds>),
+    }
+}
+
+choice! {
+    /// Something odd about a hit that both sides agree on.
+    #[derive(Copy)]
+    Flag {
+        MissedTruePosition(f32),
+        FiredAfterDeath(Seconds),
+    }
+}
