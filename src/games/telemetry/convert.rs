@@ -49,7 +49,8 @@ impl Axes {
     }
 
     pub fn shape(self, shape: probe::Shape) -> Shape {
-        let round = |form, radius: f32, height: f32, lift| (form, Vec3::new(radius, radius, height / 2.0), lift);
+        let round =
+            |form, radius: f32, height: f32, lift| (form, Vec3::new(radius, radius, height / 2.0), lift);
         let (form, half, lift) = match shape {
             probe::Shape::Box { half, lift } => (Form::Box, self.vector(half), lift),
             probe::Shape::Cylinder { radius, height, lift } => round(Form::Cylinder, radius, height, lift),

@@ -38,7 +38,8 @@ pub fn clause(reason: &str) -> &'static str {
 pub fn to_shot(given: &Evidence, axes: Axes) -> Shot {
     let at = capture_time(given.t);
     let [sent, judged, told] = given.journey.map(|after| after.map(|after| at + span(after)));
-    let fact = |(label, value, observed): &(Text, Text, bool)| Fact::new(printable(label), value, basis(*observed));
+    let fact =
+        |(label, value, observed): &(Text, Text, bool)| Fact::new(printable(label), value, basis(*observed));
     Shot {
         game_ms: given.shot,
         judged: !given.unjudged,
@@ -61,7 +62,12 @@ pub fn to_shot(given: &Evidence, axes: Axes) -> Shot {
         }),
         faults: given.faults.iter().take(MAX_REMARKS).map(to_fault).collect(),
         muzzle_rounding: length(given.muzzle_rounding),
-        doubts: given.doubts.iter().take(MAX_REMARKS).map(|(problem, remedy)| Notice::new(problem, remedy)).collect(),
+        doubts: given
+            .doubts
+            .iter()
+            .take(MAX_REMARKS)
+            .map(|(problem, remedy)| Notice::new(problem, remedy))
+            .collect(),
         flags: given.flags.iter().take(MAX_REMARKS).map(to_flag).collect(),
         facts: given.facts.iter().take(MAX_REMARKS).map(fact).collect(),
         journey: Journey { sent, judged, told },
@@ -114,7 +120,10 @@ fn to_side(side: &probe::Side, axes: Axes) -> Side {
         },
         basis: basis(side.verdict_observed),
         ray: side.ray.as_ref().and_then(|ray| axes.ray(ray)),
-        body: side.body.as_ref().and_then(|body| Some(Body { position: axes.vector(body.pos), shape: axes.shape(body.shape?) })),
+        body: side
+            .body
+            .as_ref()
+            .and_then(|body| Some(Body { position: axes.vector(body.pos), shape: axes.shape(body.shape?) })),
         geometry: basis(side.geometry_observed),
         blocked_at: side.blocked_at.map(length),
     }
@@ -127,7 +136,12 @@ fn from_side(side: &Side, subject: Option<PlayerId>) -> probe::Side {
         target: side.verdict.target().map(|target| target.0),
         verdict_observed: side.basis == Basis::Observed,
         ray: side.ray.map(Into::into),
-        body: side.body.map(|body| probe::Body { id, pos: body.position.into(), shape: Some(body.shape.into()), mode: None }),
+        body: side.body.map(|body| probe::Body {
+            id,
+            pos: body.position.into(),
+            shape: Some(body.shape.into()),
+            mode: None,
+        }),
         geometry_observed: side.geometry == Basis::Observed,
         blocked_at: side.blocked_at.map(length),
     }

@@ -27,9 +27,19 @@ pub struct Client {
 
 impl Client {
     pub fn new(player: PlayerId, at: CaptureTime, recording: &mut Recording) -> Self {
-        let link = recording.add_link(Link { game: NAME, player: Some(player), opened: at, ..Link::default() });
+        let link =
+            recording.add_link(Link { game: NAME, player: Some(player), opened: at, ..Link::default() });
         let (heard, down, up) = Default::default();
-        Self { link, screen: Screen::new(player), heard, logs_shots: false, modelled: false, down, up, ping: None }
+        Self {
+            link,
+            screen: Screen::new(player),
+            heard,
+            logs_shots: false,
+            modelled: false,
+            down,
+            up,
+            ping: None,
+        }
     }
 
     /// Takes up what the headers and joins now say of this player.
@@ -45,7 +55,13 @@ impl Client {
         self.down.sent(sign_of(update, world), &mut link.down).cargo.load(update);
     }
 
-    pub fn received(&mut self, update: &probe::Update, world: &World, link: &mut Link, game_match: &mut Match) {
+    pub fn received(
+        &mut self,
+        update: &probe::Update,
+        world: &World,
+        link: &mut Link,
+        game_match: &mut Match,
+    ) {
         let sign = sign_of(update, world);
         self.heard.note(sign.at);
         let Some((flight, overtaken)) = self.down.arrived(sign, &mut link.down) else { return };

@@ -18,7 +18,9 @@ pub fn add_faults(scene: &Scene, drawn_from: Option<ServerTime>, shot: &mut Shot
     let nothing = Side { verdict: Verdict::Miss, basis: Basis::Observed, ..Side::default() };
     let is_sure = !play.drops.near(pair.at);
     match (&pair.fired, &pair.judged) {
-        (Some(_), None) if is_sure && play.logs_verdicts && play.server.throughout(pair.at, pair.at + FLIGHT) => {
+        (Some(_), None)
+            if is_sure && play.logs_verdicts && play.server.throughout(pair.at, pair.at + FLIGHT) =>
+        {
             shot.server = nothing;
             shot.faults.push(Fault::ShotLost);
         }
@@ -28,7 +30,9 @@ pub fn add_faults(scene: &Scene, drawn_from: Option<ServerTime>, shot: &mut Shot
         }
         (Some(fired), Some(judged)) => {
             let later = judged.trigger.zip(fired.trigger).map(|(server, client)| span(server - client));
-            shot.faults.extend(later.filter(|later| later.abs() >= SAME_TRIGGER).map(|later| Fault::Retimed(Some(later))));
+            shot.faults.extend(
+                later.filter(|later| later.abs() >= SAME_TRIGGER).map(|later| Fault::Retimed(Some(later))),
+            );
         }
         _ if !is_sure => shot.doubts.push(Notice::new(
             "The telemetry itself lost events about then.",
@@ -67,7 +71,9 @@ fn add_deaths(scene: &Scene, judged: &Judged, drawn_from: Option<ServerTime>, sh
     let Some(subject) = shot.subject else { return };
     let was_spared = shot.server.verdict != Verdict::Hit(Some(subject));
     let is_unseen = |change: &&Change| drawn_from.map_or(change.at >= shot.at, |from| change.time > from);
-    let has_moved = changes(subject.0).take_while(is_unseen).any(|change| matches!(change.turn, Turn::Spawned | Turn::Teleported));
+    let has_moved = changes(subject.0)
+        .take_while(is_unseen)
+        .any(|change| matches!(change.turn, Turn::Spawned | Turn::Teleported));
     match standing(subject.0).map(|last| last.turn) {
         Some(Turn::Died) if was_spared => shot.faults.push(Fault::TargetDead),
         Some(Turn::Left) if was_spared => shot.faults.push(Fault::TargetLeft),

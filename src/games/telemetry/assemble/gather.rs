@@ -12,7 +12,9 @@ use crate::games::telemetry::convert::{basis, capture_time, length, server_time}
 use crate::games::telemetry::evidence;
 use crate::netcode::{Body, Frame, Mode, Ray, RenderTime, ServerTime, Span, Vec3};
 use crate::probe;
-use crate::recording::{Basis, Fact, Match, Notice, PlayerId, Rewind, RewindRule, Shot, Side, Verdict, Viewer, printable};
+use crate::recording::{
+    Basis, Fact, Match, Notice, PlayerId, Rewind, RewindRule, Shot, Side, Verdict, Viewer, printable,
+};
 
 pub struct Scene<'a> {
     pub pair: &'a Pair,
@@ -65,8 +67,13 @@ pub fn gather(scene: &Scene) -> Shot {
     let (client, server) = scene.views(shown.map(|(time, _)| time), shot.rewind);
     let verdicts = [client.verdict(), server.verdict()];
     let hit = verdicts.iter().find_map(|(verdict, _)| verdict.target());
-    shot.subject = hit.or(client.account.target).or(server.account.target).or_else(|| client.nearest()).or_else(|| server.nearest());
-    (shot.client, shot.server) = (client.side(verdicts[0], shot.subject), server.side(verdicts[1], shot.subject));
+    shot.subject = hit
+        .or(client.account.target)
+        .or(server.account.target)
+        .or_else(|| client.nearest())
+        .or_else(|| server.nearest());
+    (shot.client, shot.server) =
+        (client.side(verdicts[0], shot.subject), server.side(verdicts[1], shot.subject));
     shot.muzzle_rounding = scene.rules.header.muzzle_rounding.map_or_else(|| usual_rounding(&shot), length);
     let mut drawn_from = client.time;
     if let Some((subject, time)) = shot.subject.zip(client.time) {
@@ -94,8 +101,12 @@ impl<'a> Scene<'a> {
     fn shown(&self) -> Option<(ServerTime, Basis)> {
         let fired = self.pair.fired.as_ref();
         let screen = fired.and(self.client()).map(|client| &client.screen);
-        let frame = self.viewer().and_then(|viewer| viewer.frame_at(self.pair.at)).map(|frame| frame.render.shown());
-        let logged = self.viewer().and_then(|viewer| viewer.frames.latest(self.pair.at)).map(|frame| frame.render.shown());
+        let frame =
+            self.viewer().and_then(|viewer| viewer.frame_at(self.pair.at)).map(|frame| frame.render.shown());
+        let logged = self
+            .viewer()
+            .and_then(|viewer| viewer.frames.latest(self.pair.at))
+            .map(|frame| frame.render.shown());
         let observed = fired
             .and_then(|fired| fired.shown.map(server_time))
             .or(frame.and(logged).filter(|_| screen.is_some_and(|screen| screen.logs_render_times)))
@@ -134,7 +145,13 @@ impl<'a> Scene<'a> {
         let borrowed = client_ray.filter(|_| tests);
         (
             View { scene: self, account: client, ray: client_ray.or(server_ray), time: shown, screen },
-            View { scene: self, account: server, ray: server_ray.or(borrowed), time: used.filter(|_| tests), screen: None },
+            View {
+                scene: self,
+                account: server,
+                ray: server_ray.or(borrowed),
+                time: used.filter(|_| tests),
+                screen: None,
+            },
         )
     }
 }
@@ -160,7 +177,10 @@ impl View<'_> {
     }
 
     fn mode(&self, player: PlayerId) -> Option<Mode> {
-        let drawn = || self.screen.and_then(|(viewer, frame)| self.scene.game_match.drawn(viewer, player, &[frame]).pop()?);
+        let drawn = || {
+            self.screen
+                .and_then(|(viewer, frame)| self.scene.game_match.drawn(viewer, player, &[frame]).pop()?)
+        };
         self.logged(player).and_then(|body| body.mode).map(Into::into).or_else(|| Some(drawn()?.mode))
     }
 
@@ -181,13 +201,19 @@ impl View<'_> {
         if let [only] = self.account.bodies {
             return Some(PlayerId(only.id));
         }
-        self.others().map(|(id, body)| (id, aside(&body))).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(id, _)| id)
+        self.others()
+            .map(|(id, body)| (id, aside(&body)))
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|(id, _)| id)
     }
 
     fn verdict(&self) -> (Verdict, Basis) {
         let struck = || {
             let (ray, mut anyone) = (self.ray?, false);
-            let entries = self.others().inspect(|_| anyone = true).filter_map(|(id, body)| Some((id, ray.entry(&body)?)));
+            let entries = self
+                .others()
+                .inspect(|_| anyone = true)
+                .filter_map(|(id, body)| Some((id, ray.entry(&body)?)));
             let open = entries.filter(|(_, entry)| self.account.blocked_at.is_none_or(|wall| *entry <= wall));
             let first = open.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(id, _)| id);
             anyone.then_some(first)
@@ -204,8 +230,10 @@ impl View<'_> {
 
     fn side(&self, (verdict, verdict_basis): (Verdict, Basis), subject: Option<PlayerId>) -> Side {
         let body = subject.and_then(|subject| self.body(subject));
-        let in_the_way = || self.ray?.entry(&self.body(verdict.target().filter(|hit| Some(*hit) != subject)?)?.0);
-        let is_logged = self.account.ray.is_some() && body.is_some_and(|(.., basis)| basis == Basis::Observed);
+        let in_the_way =
+            || self.ray?.entry(&self.body(verdict.target().filter(|hit| Some(*hit) != subject)?)?.0);
+        let is_logged =
+            self.account.ray.is_some() && body.is_some_and(|(.., basis)| basis == Basis::Observed);
         Side {
             verdict,
             basis: verdict_basis,
@@ -227,10 +255,15 @@ fn add_remarks(scene: &Scene, shot: &mut Shot) {
     for (side, end, event) in [(shot.client, "client", "fired"), (shot.server, "server", "judged")] {
         let problem = match (side.verdict, side.basis) {
             (Verdict::Unknown, _) => format!("The telemetry does not give the {end}'s verdict."),
-            (_, Basis::Modelled) => format!("The {end}'s verdict is worked out from the ray, without the walls."),
+            (_, Basis::Modelled) => {
+                format!("The {end}'s verdict is worked out from the ray, without the walls.")
+            }
             (_, Basis::Observed) => continue,
         };
-        shot.doubts.push(Notice::new(problem, format!("Log `{event}` with `hit` on the {end}, and open both logs.")));
+        shot.doubts.push(Notice::new(
+            problem,
+            format!("Log `{event}` with `hit` on the {end}, and open both logs."),
+        ));
     }
     shot.journey.sent = fired.as_ref().map(|_| shot.at);
     let Some(judged) = judged else { return };

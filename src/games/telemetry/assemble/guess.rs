@@ -8,10 +8,16 @@ use crate::probe::Draw;
 use crate::recording::{Basis, Guess, PlayerId, Starvation, Update};
 
 /// The guess, and the time of the update that it started from. `mode` is the client's own word, if any.
-pub fn guess(scene: &Scene, subject: PlayerId, shown: ServerTime, mode: Option<Mode>) -> Option<(Guess, ServerTime)> {
+pub fn guess(
+    scene: &Scene,
+    subject: PlayerId,
+    shown: ServerTime,
+    mode: Option<Mode>,
+) -> Option<(Guess, ServerTime)> {
     let at = scene.pair.at;
     let viewer = scene.pair.fired.as_ref().and(scene.viewer());
-    let mut received = viewer.map_or(Vec::new(), |viewer| scene.game_match.received(viewer, subject, at - WAIT..at + Span(1)));
+    let mut received = viewer
+        .map_or(Vec::new(), |viewer| scene.game_match.received(viewer, subject, at - WAIT..at + Span(1)));
     received.retain(|update| update.state.is_some());
     let (Some(client), Some(newest)) = (scene.client(), received.last()) else {
         return mode.map(|mode| (Guess { mode, span: Span::ZERO, starved: None }, shown));
@@ -32,12 +38,20 @@ pub fn guess(scene: &Scene, subject: PlayerId, shown: ServerTime, mode: Option<M
 }
 
 /// Why no update followed `from` in time. A client that `buffers` needs the next one however soon it is.
-fn starvation(scene: &Scene, from: &Received, toward: Option<&Received>, buffers: bool) -> Option<Starvation> {
+fn starvation(
+    scene: &Scene,
+    from: &Received,
+    toward: Option<&Received>,
+    buffers: bool,
+) -> Option<Starvation> {
     let (at, updates) = (scene.pair.at, &scene.viewer()?.updates);
     // A relayed state is older than the update that carried it.
     let carrier = |received: &Received| {
         let used = |update: &&Update| update.missed.is_none() && update.time >= received.time;
-        updates.range(received.arrived..received.arrived + Span(1)).find(used).map_or(received.time, |update| update.time)
+        updates
+            .range(received.arrived..received.arrived + Span(1))
+            .find(used)
+            .map_or(received.time, |update| update.time)
     };
     let (start, tick) = (carrier(from), scene.game_match.tick);
     let end = match toward {

@@ -33,7 +33,8 @@ pub struct Pairs {
 impl Pairs {
     pub fn fired(&mut self, fired: &Fired) {
         let at = capture_time(fired.t);
-        let pair = self.place(at, (fired.player, fired.shot), |pair| pair.fired.as_ref().is_none_or(|old| old == fired));
+        let pair = self
+            .place(at, (fired.player, fired.shot), |pair| pair.fired.as_ref().is_none_or(|old| old == fired));
         (pair.at, pair.fired) = (at, Some(fired.clone()));
     }
 

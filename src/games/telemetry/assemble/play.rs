@@ -63,7 +63,9 @@ impl Play {
     pub fn handle(&mut self, event: &Event, at: CaptureTime, rules: &mut Rules, recording: &mut Recording) {
         self.newest = self.newest.max(at);
         match event {
-            Event::Sent(_) | Event::InputReceived(_) | Event::Judged(_) | Event::Tick(_) => self.server.note(at),
+            Event::Sent(_) | Event::InputReceived(_) | Event::Judged(_) | Event::Tick(_) => {
+                self.server.note(at)
+            }
             Event::Dropped(dropped) => {
                 recording.capture_drops = recording.capture_drops.saturating_add(dropped.count);
                 self.drops.note(at);
@@ -85,7 +87,9 @@ impl Play {
         let world = &mut self.world;
         match event {
             Event::Tick(tick) => world.tick(tick, rules, game_match),
-            Event::Spawn(spawn) => world.happen(spawn.t, spawn.time, spawn.player, EventKind::Spawn, game_match),
+            Event::Spawn(spawn) => {
+                world.happen(spawn.t, spawn.time, spawn.player, EventKind::Spawn, game_match)
+            }
             Event::Death(death) => {
                 let weapon = evidence::weapon(death.weapon.as_deref());
                 let kind = EventKind::Death { attacker: death.attacker.map(PlayerId), weapon };
@@ -96,21 +100,34 @@ impl Play {
                 self.present.insert(leave.player, false);
                 name(leave.player, game_match.start, rules, game_match);
                 rules.joined.remove(&leave.player);
-                if let Some(link) = self.clients.get(&leave.player).and_then(|old| recording.link_mut(old.link)) {
+                if let Some(link) =
+                    self.clients.get(&leave.player).and_then(|old| recording.link_mut(old.link))
+                {
                     link.closed = Some(at);
                 }
             }
-            Event::SendDelay(delay) => game_match.player_mut(PlayerId(delay.player)).send_delays.insert(measure(delay)),
+            Event::SendDelay(delay) => {
+                game_match.player_mut(PlayerId(delay.player)).send_delays.insert(measure(delay))
+            }
             Event::Judged(judged) => {
                 self.logs_verdicts = true;
                 self.pairs.judged(judged, world.order, world.clock.map(|(_, time)| time));
             }
-            Event::Evidence(given) => game_match.shots.insert(Arc::new(evidence::to_shot(given, rules.axes()))),
+            Event::Evidence(given) => {
+                game_match.shots.insert(Arc::new(evidence::to_shot(given, rules.axes())))
+            }
             _ => {}
         }
     }
 
-    fn handle_link(&mut self, event: &Event, at: CaptureTime, player: u32, rules: &Rules, recording: &mut Recording) {
+    fn handle_link(
+        &mut self,
+        event: &Event,
+        at: CaptureTime,
+        player: u32,
+        rules: &Rules,
+        recording: &mut Recording,
+    ) {
         let mut is_new = false;
         let client = self.clients.entry(player).or_insert_with(|| {
             is_new = true;
@@ -152,7 +169,8 @@ impl Play {
         }
         rules.join(join);
         let Some(game_match) = recording.match_mut(self.id) else { return };
-        let is_renaming = game_match.players.get(&PlayerId(join.player)).is_some_and(|known| !known.states.is_empty());
+        let is_renaming =
+            game_match.players.get(&PlayerId(join.player)).is_some_and(|known| !known.states.is_empty());
         if was_present == Some(false) || (was_present.is_none() && !is_renaming) {
             self.world.happen(join.t, None, join.player, EventKind::Join, game_match);
         }
@@ -175,7 +193,8 @@ impl Play {
         }
         if self.world.is_full() {
             let problem = format!("The telemetry has reached its limit of {MAX_PLAYERS} players in a match.");
-            recording.warn(Notice::new(problem, "Any more are left out. Use a number again once it is free."));
+            recording
+                .warn(Notice::new(problem, "Any more are left out. Use a number again once it is free."));
         }
         let Some(game_match) = recording.match_mut(self.id) else { return horizon };
         game_match.end = self.newest;
@@ -232,7 +251,9 @@ impl Event {
     /// The player whom it is chiefly about.
     fn player(&self) -> Option<u32> {
         Some(match self {
-            Self::Header(_) | Self::NewMatch(_) | Self::Tick(_) | Self::Dropped(_) | Self::Batch(_) => return None,
+            Self::Header(_) | Self::NewMatch(_) | Self::Tick(_) | Self::Dropped(_) | Self::Batch(_) => {
+                return None;
+            }
             Self::Join(event) => event.player,
             Self::Leave(event) | Self::Spawn(event) => event.player,
             Self::Death(event) => event.player,

@@ -65,13 +65,15 @@ impl Rules {
         game_match.map = header.map.as_deref().map(printable);
         game_match.unit = header.unit.as_deref().map_or("u".into(), |unit| printable(unit).into());
         game_match.simulated = header.simulated;
+        game_match.scenario = header.scenario.as_deref().map(Into::into);
         game_match.rewind = header.rewind.map(Into::into);
         self.pace(game_match, game_match.tick);
         for (label, value) in &header.settings {
             Fact::new(printable(label), value, Basis::Observed).set_in(&mut game_match.facts);
         }
         game_match.facts.truncate(MAX_REMARKS);
-        game_match.limits = header.limits.iter().map(|(problem, remedy)| Notice::new(problem, remedy)).collect();
+        game_match.limits =
+            header.limits.iter().map(|(problem, remedy)| Notice::new(problem, remedy)).collect();
     }
 
     /// Sets the tick to the header's, or else to the one measured.
@@ -86,7 +88,9 @@ pub fn draw_rule(draw: Draw) -> Arc<dyn DrawRule> {
     // A rule is run from as far back as it remembers, so that must stay short.
     let brief = |seconds| span(seconds).clamp(Span::ZERO, Span::from_secs(60));
     match draw {
-        Draw::Interpolate { extrapolate_for, .. } => Arc::new(Interpolate { extrapolate_for: brief(extrapolate_for) }),
+        Draw::Interpolate { extrapolate_for, .. } => {
+            Arc::new(Interpolate { extrapolate_for: brief(extrapolate_for) })
+        }
         Draw::Extrapolate { freeze_after, smooth_within, smooth_over } => {
             let smoothing = Smoothing { within: length(smooth_within), over: brief(smooth_over) };
             let smoothing = (smoothing.over > Span::ZERO).then_some(smoothing);

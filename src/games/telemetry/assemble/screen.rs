@@ -61,14 +61,26 @@ pub struct Screen {
 impl Screen {
     pub fn new(player: PlayerId) -> Self {
         let (left_out, used) = Default::default();
-        Self { player, draw: None, logs_frames: false, logs_render_times: false, left_out, used, frames_owed: 0 }
+        Self {
+            player,
+            draw: None,
+            logs_frames: false,
+            logs_render_times: false,
+            left_out,
+            used,
+            frames_owed: 0,
+        }
     }
 
     pub fn viewer<'a>(&self, game_match: &'a mut Match) -> &'a mut Viewer {
         game_match.viewers.entry(self.player).or_insert_with(|| Viewer {
             rule: self.draw.map(draw_rule),
             lanes: vec![
-                lane("Frames", "Below the line, the time left in the buffer; above it, the time guessed.", -150.0),
+                lane(
+                    "Frames",
+                    "Below the line, the time left in the buffer; above it, the time guessed.",
+                    -150.0,
+                ),
                 lane("Updates", "The time since the update before. A full bar is one that was missed.", 0.0),
             ],
             ..Viewer::default()
@@ -82,7 +94,14 @@ impl Screen {
         }
     }
 
-    pub fn receive(&mut self, at: CaptureTime, time: ServerTime, cargo: &Cargo, world: &World, game_match: &mut Match) {
+    pub fn receive(
+        &mut self,
+        at: CaptureTime,
+        time: ServerTime,
+        cargo: &Cargo,
+        world: &World,
+        game_match: &mut Match,
+    ) {
         let newest = self.used.back().copied();
         let relays = !cargo.relayed.is_empty();
         if newest.is_some_and(|(_, newest)| time < newest || (time == newest && !relays)) {
@@ -96,7 +115,8 @@ impl Screen {
         if !self.logs_frames {
             self.model_frames(at, viewer);
         }
-        let players = cargo.players.as_deref().map_or_else(|| world.roster.clone(), |ids| listed(ids, viewer));
+        let players =
+            cargo.players.as_deref().map_or_else(|| world.roster.clone(), |ids| listed(ids, viewer));
         viewer.updates.insert(Update { at, time, missed: None, players });
         let value = newest.map_or(0.0, |(before, _)| (at - before).millis() as f32);
         viewer.lanes[UPDATE_LANE].bars.insert(Bar { at, value, tone: Tone::Good });
@@ -132,7 +152,8 @@ impl Screen {
 
     /// The game clock less the log's, as the client's rule would have it; `None` before any update.
     fn lead(&self) -> Option<Span> {
-        let delay = if let Some(Draw::Interpolate { delay, .. }) = self.draw { span(delay) } else { Span::ZERO };
+        let delay =
+            if let Some(Draw::Interpolate { delay, .. }) = self.draw { span(delay) } else { Span::ZERO };
         self.used.iter().map(|(arrived, time)| Span(time.0) - Span(arrived.0) - delay).max()
     }
 
@@ -203,7 +224,8 @@ impl Screen {
     }
 
     pub fn correct(&self, correction: &probe::Correction, rules: &Rules, game_match: &mut Match) {
-        let value = rules.axes().vector(correction.predicted).distance(rules.axes().vector(correction.actual));
+        let value =
+            rules.axes().vector(correction.predicted).distance(rules.axes().vector(correction.actual));
         let lanes = &mut self.viewer(game_match).lanes;
         if lanes.len() == CORRECTION_LANE {
             let help = "How far the server moved this player from where their own client had predicted.";
@@ -218,7 +240,8 @@ impl Screen {
 /// A logged body. One that gives no shape has the player's at `time`, or else an empty one.
 pub fn placed(body: &probe::Body, time: ServerTime, rules: &Rules, game_match: &Match) -> Body {
     let usual = || state_at(game_match, PlayerId(body.id), time).map(|state| state.shape);
-    let shape = body.shape.map(|shape| rules.axes().shape(shape)).or_else(usual).or_else(|| rules.shape_of(body.id));
+    let shape =
+        body.shape.map(|shape| rules.axes().shape(shape)).or_else(usual).or_else(|| rules.shape_of(body.id));
     Body { position: rules.axes().vector(body.pos), shape: shape.unwrap_or_default() }
 }
 

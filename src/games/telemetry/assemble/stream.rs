@@ -117,7 +117,8 @@ impl<Cargo: Default> Stream<Cargo> {
         let (receiver, transit) = (self.receiver, self.transit.unwrap_or_default());
         let due = |flight: &Flight<Cargo>| flight.sent.map_or(flight.sign.at, |sent| sent + transit);
         let is_ripe = |flight: &mut Flight<Cargo>| {
-            now - flight.sign.at >= WAIT && (flight.arrived.is_some() || !receiver.may_reach(due(flight), now))
+            now - flight.sign.at >= WAIT
+                && (flight.arrived.is_some() || !receiver.may_reach(due(flight), now))
         };
         while let Some(flight) = self.flights.pop_front_if(is_ripe) {
             if flight.sent.is_some() && flight.arrived.is_some() {

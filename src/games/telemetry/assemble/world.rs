@@ -110,9 +110,9 @@ impl World {
         }
         let (axes, life) = (rules.axes(), &self.lives[&given.id]);
         let position = axes.vector(given.pos);
-        let moved = before.filter(|before| before.life == life.count).map_or(Vec3::ZERO, |before| {
-            (position - before.position) / (time - before.time).secs() as f32
-        });
+        let moved = before
+            .filter(|before| before.life == life.count)
+            .map_or(Vec3::ZERO, |before| (position - before.position) / (time - before.time).secs() as f32);
         let shape = given.shape.map(|shape| axes.shape(shape)).or_else(|| rules.shape_of(given.id));
         let state = State {
             at,
@@ -142,7 +142,14 @@ impl World {
         nearest.copied().filter(|tick| (*tick - time).abs() <= SAME_TICK).unwrap_or(time)
     }
 
-    pub fn happen(&mut self, t: Seconds, time: Option<Seconds>, player: u32, kind: EventKind, game_match: &mut Match) {
+    pub fn happen(
+        &mut self,
+        t: Seconds,
+        time: Option<Seconds>,
+        player: u32,
+        kind: EventKind,
+        game_match: &mut Match,
+    ) {
         let at = capture_time(t);
         let ticked = self.clock.map_or(ServerTime(at.0), |(logged, time)| time + (at - logged));
         let time = time.map_or(ticked, server_time);
