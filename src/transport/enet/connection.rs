@@ -31,6 +31,8 @@ struct Timing {
     at_sender: bool,
     since_sent: Span,
     until_read: Span,
+    /// The capture has been missing packets, so a hole proves nothing.
+    suspect: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -93,7 +95,7 @@ impl Timing {
             read: now + self.until_read,
             at_sender: self.at_sender,
             wait: if self.at_sender { Span::ZERO } else { self.until_read },
-            skipped: passed.skipped,
+            skipped: if self.suspect { 0 } else { passed.skipped },
             held: passed.held,
             after_gap: passed.after_gap,
         }
@@ -166,9 +168,11 @@ impl<A: Application> Connection<A> {
         }
     }
 
-    pub fn summarise(&self, recording: &mut Recording) {
+    pub fn summarise(&self, app: &mut A, recording: &mut Recording) {
+        let Some(session) = &self.session else { return };
         if let Some(link) = recording.link_mut(self.link) {
             self.health.summarise(self.ways.each_ref().map(|way| way.sent.acks.answered_share()), link);
+            app.summarise(session, self.health.traffic(link.opened), link);
         }
         if let Some(warning) = self.health.warning() {
             recording.warn(warning);
@@ -193,7 +197,7 @@ impl<A: Application> Connection<A> {
             _ => back.usual_answer() / 2,
         };
         let until_read = if at_sender { forth.usual_answer() / 2 } else { forth.receivers_wait() };
-        Timing { at_sender, since_sent, until_read }
+        Timing { at_sender, since_sent, until_read, suspect: self.health.is_suspect(datagram.at) }
     }
 
     fn carry(

@@ -11,6 +11,8 @@ use super::wire::{Command, Content};
 /// How many datagrams back a late or repeated one can still be placed.
 const REMEMBERED: usize = 64;
 const UNSEQUENCED: usize = 256;
+/// A rival gains 2 with each of its packets, and loses 3 with each of the followed counter's.
+const LEAD_TO_TAKE_OVER: u32 = 32;
 
 /// The packets of one counter that a datagram holds.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +36,7 @@ impl Run {
 pub(super) struct Counter {
     /// A channel, or [`UNSEQUENCED`].
     followed: Option<usize>,
-    /// The last other counter seen, and by how many packets others have outrun the followed one.
+    /// The last other counter seen, and its lead over the followed one.
     rival: (usize, u32),
     /// The latest datagrams with their numbers, newest last.
     recent: VecDeque<(Run, u32)>,
@@ -67,10 +69,10 @@ impl Counter {
             _ => return,
         };
         if *self.followed.get_or_insert(counter) != counter {
-            (self.has_other, self.rival) = (true, (counter, self.rival.1 + 1));
+            (self.has_other, self.rival) = (true, (counter, self.rival.1 + 2));
             return;
         }
-        self.rival.1 = self.rival.1.saturating_sub(4);
+        self.rival.1 = self.rival.1.saturating_sub(3);
         let run =
             self.run.get_or_insert(Run { epoch, first: value, last_epoch: epoch, last: value, count: 0 });
         (run.last_epoch, run.last, run.count) = (epoch, value, run.count.saturating_add(1));
@@ -80,7 +82,7 @@ impl Counter {
         let has_other = std::mem::take(&mut self.has_other);
         let numbered = self.run.take().and_then(|run| self.place(run, has_other));
         self.others_since = if numbered.is_some() { 0 } else { self.others_since + u32::from(has_other) };
-        if self.rival.1 > REMEMBERED as u32 / 2 {
+        if self.rival.1 > LEAD_TO_TAKE_OVER {
             *self = Self { followed: Some(self.rival.0), newest: self.newest, ..Self::default() };
         }
         numbered

@@ -1,5 +1,6 @@
 //! What became of a connection's datagrams: lost by the network, withheld by ENet or missed by the capture.
 
+use super::Traffic;
 use super::counter::Counter;
 use super::wire::Command;
 use crate::capture::{Datagram, FarEnd, Sighting};
@@ -24,6 +25,8 @@ struct Flowing {
     withheld: u64,
     reliable: u64,
     resent: u64,
+    datagrams: u64,
+    bytes: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +54,8 @@ impl Health {
             withheld: 0,
             reliable: 0,
             resent: 0,
+            datagrams: 0,
+            bytes: 0,
         };
         let (ways, trips) = (Way::BOTH.map(flowing), RoundTrips::default());
         Self { ways, trips, last_seen: at, faulty: None, merged: false, compressed: false }
@@ -70,6 +75,10 @@ impl Health {
         self.merged |= matches!(datagram.sighting, Sighting::Leaving(FarEnd::At(_)));
         let silence = datagram.at - std::mem::replace(&mut self.last_seen, datagram.at);
         let flowing = &mut self.ways[way as usize];
+        if !datagram.is_second_sighting() {
+            (flowing.datagrams, flowing.bytes) =
+                (flowing.datagrams + 1, flowing.bytes + u64::from(datagram.length));
+        }
         let Some(numbered) = flowing.counter.finish() else {
             return flowing.sequence.unnumbered(datagram, link);
         };
@@ -85,7 +94,7 @@ impl Health {
         if at_sender && skipped >= 3 && silence > LONGEST_THROTTLED_SILENCE {
             self.capture_failed(datagram.at, link);
         }
-        let suspect = self.faulty.is_some_and(|proven| datagram.at - proven < SUSPECT);
+        let suspect = self.is_suspect(datagram.at);
         let flowing = &mut self.ways[way as usize];
         for back in 1..=skipped.min(REVISABLE as u32) {
             let fate = match (suspect, at_sender || back <= numbered.thinned) {
@@ -101,6 +110,18 @@ impl Health {
                 hole.fate = fate;
             }
         }
+    }
+
+    pub fn is_suspect(&self, at: CaptureTime) -> bool {
+        self.faulty.is_some_and(|proven| at - proven < SUSPECT)
+    }
+
+    pub fn traffic(&self, since: CaptureTime) -> [Traffic; 2] {
+        let seconds = (self.last_seen - since).secs().max(1.0);
+        self.ways.each_ref().map(|way| Traffic {
+            datagrams_per_s: way.datagrams as f64 / seconds,
+            bytes_per_s: way.bytes as f64 / seconds,
+        })
     }
 
     /// The capture has missed or cut a packet, so the holes around it prove nothing about the network.

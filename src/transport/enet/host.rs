@@ -73,7 +73,7 @@ impl<A: Application> Host<A> {
             {
                 self.close(place, recording);
             } else if summarise {
-                connection.summarise(recording);
+                connection.summarise(&mut self.app, recording);
             }
         }
         let count = self.connections.len();
@@ -150,13 +150,13 @@ impl<A: Application> Host<A> {
 
     fn close(&mut self, place: usize, recording: &mut Recording) {
         let connection = &mut self.connections[place].1;
+        connection.summarise(&mut self.app, recording);
         let Some(session) = connection.session.take() else { return };
-        connection.summarise(recording);
         if let Some(link) = recording.link_mut(connection.link) {
             link.closed = Some(connection.last_seen);
         }
         let at = connection.leaving.unwrap_or(connection.last_seen);
-        self.app.close(session, at, connection.leaving.is_some(), recording);
+        self.app.close(session, at, recording);
     }
 
     fn index(&mut self) {

@@ -18,7 +18,7 @@ pub use wire::{Command, Content, Envelope};
 
 use super::Way;
 use crate::netcode::{CaptureTime, Span};
-use crate::recording::{LinkId, Recording};
+use crate::recording::{Link, LinkId, Recording};
 
 /// One packet of the application's.
 ///
@@ -51,6 +51,36 @@ pub struct Delivery<'a> {
     pub after_gap: bool,
 }
 
+impl<'a> Delivery<'a> {
+    /// A packet that its sender wrote to a file, and that no network carried.
+    pub fn recorded(way: Way, channel: u8, payload: &'a [u8], at: CaptureTime) -> Self {
+        Self {
+            way,
+            channel,
+            payload,
+            sequence: None,
+            as_sent: true,
+            as_read: true,
+            seen: at,
+            sent: at,
+            read: at,
+            at_sender: true,
+            wait: Span::ZERO,
+            skipped: 0,
+            held: false,
+            after_gap: false,
+        }
+    }
+}
+
+/// One direction's mean traffic, as it passed the capture. A pair of them is indexed by [`Way`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Traffic {
+    pub datagrams_per_s: f64,
+    /// Of UDP payload.
+    pub bytes_per_s: f64,
+}
+
 /// What runs over ENet.
 pub trait Application {
     /// What it keeps for each connection.
@@ -71,8 +101,11 @@ pub trait Application {
     ) {
     }
 
-    /// `left` says that the connection ended, and not just the capture.
-    fn close(&mut self, _session: Self::Session, _at: CaptureTime, _left: bool, _recording: &mut Recording) {}
+    /// Called every few seconds and at the close, to add to the link's facts.
+    fn summarise(&mut self, _session: &Self::Session, _traffic: [Traffic; 2], _link: &mut Link) {}
+
+    /// The connection has ended, or the capture has.
+    fn close(&mut self, _session: Self::Session, _at: CaptureTime, _recording: &mut Recording) {}
 }
 
 /// Writes a datagram's commands, a line each. `packet` adds lines for each whole packet and its channel.

@@ -1,0 +1,279 @@
+//! What the server sends.
+
+use smallvec::SmallVec;
+
+use super::layouts::number;
+use super::messages::Messages;
+use super::news::{self, Damage, Firing, News};
+use super::position::Position;
+use super::roster::{Change, ShotClock};
+use super::rules::{FIRST_BOT, PROTOCOL, STOCK_INTERVAL};
+use super::server::{Server, Session};
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{EventKind, PlayerId, Recording};
+use crate::transport::Way;
+use crate::transport::enet::Delivery;
+
+/// The blow that kills is sent in the same moment as the death, though either may have to be sent again.
+const LAST_BLOW: Span = Span::from_secs(1);
+/// A client's ping says nothing useful about its link beyond this.
+const LONGEST_PING: i32 = 2000;
+
+impl Server {
+    pub(super) fn down(&mut self, session: &mut Session, delivery: &Delivery, recording: &mut Recording) {
+        let mut messages = Messages::new(delivery.payload, Way::Down, self.world.mode);
+        match delivery.channel {
+            0 => self.relay(session, &mut messages, delivery, recording),
+            1 => self.tell(session, &mut messages, delivery, recording),
+            _ => return,
+        }
+        session.count(&messages, delivery);
+    }
+
+    fn relay(
+        &mut self,
+        session: &mut Session,
+        messages: &mut Messages,
+        delivery: &Delivery,
+        recording: &mut Recording,
+    ) {
+        let (current, tick) = (self.world.current(delivery.sent, recording), self.world.tick());
+        let Some(game) = recording.match_mut(current) else { return };
+        let mut positions = SmallVec::<[_; 8]>::new();
+        for mut message in messages {
+            if message.number == number::POS {
+                let position = Position::read(&mut message.fields);
+                let Some(id) = news::player(position.player) else { continue };
+                let travel = self.one_way(id) + tick.min(STOCK_INTERVAL) / 2;
+                let player = game.player_mut(id);
+                player.bot = id.0 >= FIRST_BOT;
+                positions.push((
+                    id,
+                    self.world.roster.at(id).track.relayed(position, delivery, travel, tick, player),
+                ));
+            } else if let Some(id) =
+                news::player(message.fields.int()).filter(|_| message.number == number::TELEPORT)
+            {
+                self.world.roster.at(id).track.teleported_from_afar(delivery.seen);
+            }
+        }
+        if positions.is_empty() {
+            return;
+        }
+        if delivery.as_sent {
+            if let Some(last) =
+                session.last_broadcast.replace(delivery.seen).filter(|_| delivery.skipped == 0)
+            {
+                self.world.cadence.add(delivery.seen - last);
+            }
+            if delivery.at_sender && delivery.skipped > 0 {
+                session.screen.note_withheld(delivery.sent);
+            }
+        }
+        let shown = *session.screen.game.get_or_insert(current);
+        let game = if shown == current { Some(game) } else { recording.match_mut(shown) };
+        if let Some(game) = game.filter(|_| delivery.as_read) {
+            session.screen.read(&positions, delivery, tick, game);
+        }
+    }
+
+    /// How long a player's messages take to reach the server, by their ping.
+    fn one_way(&self, id: PlayerId) -> Span {
+        let roster = &self.world.roster;
+        let machine = roster.get(id).and_then(|actor| actor.owner).unwrap_or(id);
+        roster.get(machine).map_or(Span::ZERO, |actor| actor.ping / 2)
+    }
+
+    fn tell(
+        &mut self,
+        session: &mut Session,
+        messages: &mut Messages,
+        delivery: &Delivery,
+        recording: &mut Recording,
+    ) {
+        if delivery.after_gap {
+            session.screen.lose_track();
+            session.showing = None;
+            if delivery.as_sent {
+                self.world.ledger.note_gap(delivery.sent);
+            }
+        }
+        let mut welcoming = false;
+        for news in messages.filter_map(News::of) {
+            welcoming |= news == News::Welcome;
+            if let News::Greeting(player, protocol) = news {
+                session.greeted(player, protocol, recording);
+                if protocol != PROTOCOL {
+                    return;
+                }
+            }
+            if delivery.as_sent {
+                self.learn(session, &news, welcoming, delivery.sent, recording);
+            }
+            if delivery.as_read {
+                self.show(session, &news, delivery.read, recording);
+            }
+        }
+        if delivery.as_sent {
+            self.world.ledger.heard = self.world.ledger.heard.max(Some(delivery.sent));
+        }
+    }
+
+    /// The client reads some news.
+    fn show(&mut self, session: &mut Session, news: &News, at: CaptureTime, recording: &mut Recording) {
+        match *news {
+            News::Greeting(..) | News::Welcome => {}
+            News::Map(..) => session.screen.enter(self.world.current(at, recording)),
+            News::Damaged(Damage { attacker, target, .. }) => {
+                let rounds =
+                    self.world.ledger.pending.iter_mut().filter(|round| round.firing.shooter == attacker);
+                let mut untold = rounds
+                    .filter(|round| round.told.is_none() && Some(round.machine) == session.screen.viewer);
+                let hit = untold.find(|round| {
+                    round.claims.iter().any(|claim| claim.target == target && claim.applied.is_some())
+                });
+                hit.into_iter().for_each(|round| round.told = Some(at));
+            }
+            _ => {
+                if let Some(game) = session.screen.game.and_then(|game| recording.match_mut(game)) {
+                    session.screen.hear(news, at, game);
+                }
+            }
+        }
+    }
+
+    /// The server sends some news, perhaps not for the first time. `welcoming` says that it is old news.
+    fn learn(
+        &mut self,
+        session: &mut Session,
+        news: &News,
+        welcoming: bool,
+        at: CaptureTime,
+        recording: &mut Recording,
+    ) {
+        let place = session.place.get_or_insert_with(|| self.broadcasts.place_at(at));
+        let goes_to_all = matches!(news, News::Map(..) | News::Left(_) | News::Died { .. }) && !welcoming;
+        if goes_to_all && !self.broadcasts.pass(place, news, at).1 {
+            return;
+        }
+        match *news {
+            News::Greeting(..) => {}
+            News::Welcome => *place = self.broadcasts.end(),
+            News::Map(ref map, mode) => {
+                self.world.set_map(map, mode, !welcoming, at, recording);
+                if let Some((player, name)) = session.screen.viewer.zip(session.name.take()) {
+                    self.introduce(player, &name, true, at, recording);
+                    session.label(&name, recording);
+                }
+            }
+            News::Named(player, ref name, owner) => {
+                self.introduce(player, name, !welcoming, at, recording);
+                self.world.roster.at(player).owner = owner;
+            }
+            News::Left(player) => {
+                let actor = self.world.roster.at(player);
+                actor.change(at, Change::Left);
+                (actor.name, actor.owner, actor.unplaced, actor.clock) =
+                    (None, None, true, ShotClock::default());
+                actor.track.restart();
+                self.world.event(player, EventKind::Leave, at, recording);
+            }
+            News::Died { victim, killer } => self.kill(victim, killer, at, recording),
+            News::Benched(player) => _ = self.world.roster.at(player).change(at, Change::Died),
+            News::Offered(player, life) => {
+                session.identify(player, recording);
+                self.world.roster.at(player).offered = Some(life);
+                self.world.ledger.pass_shots_of(player, at);
+            }
+            News::Spawned(player, life) => self.world.spawn(player, life, at, recording),
+            News::Resumed(ref lives) => {
+                for &(player, life) in lives {
+                    let actor = self.world.roster.at(player);
+                    if actor.history.is_empty() {
+                        actor.change(at, life.map_or(Change::Died, Change::Spawned));
+                    }
+                }
+            }
+            News::Fired(firing) => {
+                session.showing = Some((firing.shooter, firing.id));
+                self.accept(firing, at, recording);
+            }
+            News::Exploded(shooter, id) => {
+                session.showing = Some((shooter, id));
+                self.world
+                    .ledger
+                    .find(shooter, id)
+                    .into_iter()
+                    .for_each(|round| _ = round.exploded.get_or_insert(at));
+            }
+            News::Damaged(damage) => self.hurt(session, news, &damage, at),
+            News::Ping(player, ping) => {
+                self.world.roster.at(player).ping = Span::from_millis(ping.clamp(0, LONGEST_PING).into())
+            }
+            News::Paced(speed) => {
+                self.world.speed = speed.unwrap_or(self.world.speed);
+                self.world.roster.0.iter_mut().for_each(|actor| actor.clock = ShotClock::default());
+            }
+        }
+    }
+
+    fn introduce(
+        &mut self,
+        player: PlayerId,
+        name: &str,
+        is_news: bool,
+        at: CaptureTime,
+        recording: &mut Recording,
+    ) {
+        let actor = self.world.roster.at(player);
+        let has_played = actor.track.has_begun() || actor.name.is_some();
+        self.world.name(player, name, at, recording);
+        if is_news && !has_played {
+            self.world.roster.at(player).unplaced = true;
+            self.world.event(player, EventKind::Join, at, recording);
+        }
+    }
+
+    fn kill(&mut self, victim: PlayerId, killer: PlayerId, at: CaptureTime, recording: &mut Recording) {
+        let actor = self.world.roster.at(victim);
+        actor.change(at, Change::Died);
+        let blow = actor.last_blow.take().filter(|(struck, _)| at - *struck < LAST_BLOW);
+        // Falls and lava are reported by the victim's own client, just as a suicide is.
+        let (attacker, weapon) = match blow {
+            None if killer == victim => (None, "suicide"),
+            _ => (Some(killer), blow.map_or("unknown", |(_, weapon)| weapon)),
+        };
+        self.world.event(victim, EventKind::Death { attacker, weapon: weapon.into() }, at, recording);
+    }
+
+    fn accept(&mut self, firing: Firing, at: CaptureTime, recording: &mut Recording) {
+        if self.world.ledger.find(firing.shooter, firing.id).is_none() && !self.world.has_settled(&firing) {
+            let actor = self.world.roster.at(firing.shooter);
+            actor.unplaced = false;
+            let machine = actor.owner.unwrap_or(firing.shooter);
+            self.world.fire(firing, machine, at - self.one_way(firing.shooter), recording);
+        }
+        self.world
+            .ledger
+            .find(firing.shooter, firing.id)
+            .into_iter()
+            .for_each(|round| _ = round.accepted.get_or_insert(at));
+    }
+
+    /// Everyone but the shooter is shown the shot just before its damage, which ties the two for certain.
+    fn hurt(&mut self, session: &mut Session, news: &News, damage: &Damage, at: CaptureTime) {
+        let tie = session.showing.filter(|(shooter, _)| *shooter == damage.attacker).map(|(_, id)| id);
+        let (broadcast, is_first) = self.broadcasts.pass(session.place.get_or_insert_default(), news, at);
+        if !is_first && (tie.is_none() || tie == broadcast.credited) {
+            return;
+        }
+        let world = &mut self.world;
+        broadcast.credited.into_iter().for_each(|wrong| world.ledger.debit(damage, wrong));
+        let round = world.ledger.credit(damage, tie, broadcast.at, &world.roster);
+        broadcast.credited = round.map(|round| round.firing.id).or(tie);
+        if is_first {
+            world.roster.at(damage.target).last_blow =
+                Some((at, round.map_or("unknown", |round| round.firing.weapon.name)));
+        }
+    }
+}

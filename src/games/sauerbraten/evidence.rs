@@ -1,0 +1,224 @@
+//! From a round and its ruling to a [`Shot`], with the geometry that a picture of it needs.
+
+use super::ledger::{Claim, Round};
+use super::physics::SHAPE;
+use super::rules::{GRACE, Kind};
+use super::ruling::{Answer, Ruling, UNKNOWN_RULE};
+use super::screen::RAW_PJ;
+use crate::netcode::{Body, CaptureTime, Frame, Ray, RenderTime, ServerTime, Span, State, Vec3};
+use crate::recording::{
+    Basis, Fact, Fault, Flag, Guess, Journey, Match, Notice, PlayerId, Rewind, RewindRule, Shot, Side, Tone,
+    Verdict, Viewer,
+};
+
+/// At the default 200 frames a second.
+const USUAL_FRAME: Span = Span::from_millis(5);
+/// Both ends of a ray are cut to sixteenths, which moves it by up to this.
+const ROUNDING: f32 = 0.13;
+/// How far behind the truth another player's screen may be, and how far off its guess.
+const LONGEST_LAG: Span = Span::from_millis(1500);
+const WILDEST_GUESS: f32 = 32.0;
+
+/// `at` is when it was fired.
+pub(super) fn shot(round: &Round, ruling: &Ruling, at: CaptureTime, game: &Match) -> Shot {
+    let firing = &round.firing;
+    let mut shot = Shot::new(at, firing.shooter, firing.weapon.name);
+    (shot.game_ms, shot.muzzle_rounding) = (Some(firing.id.into()), ROUNDING);
+    shot.journey = Journey {
+        sent: round.report.map(|report| report.sent),
+        judged: ruling.at.map(|at| at.0),
+        told: round.told,
+    };
+    let claim = match ruling.answer {
+        Answer::Dropped { claim, .. } => round.claims.get(claim),
+        _ => round.claims.iter().find(|claim| claim.target != firing.shooter),
+    };
+    give_verdicts(&mut shot, round, ruling, claim, game);
+    place(&mut shot, round, claim, game);
+    explain(&mut shot, round, ruling, claim);
+    let time = ServerTime(at.0);
+    let now = ruling.at.map_or(time, |(at, _)| ServerTime(at.0));
+    let (rule, shown) = (RewindRule::ClientDecides, RenderTime::showing(time));
+    shot.rewind = Some(Rewind { rule, shown, used: time, now, basis: Basis::Observed });
+    shot
+}
+
+fn give_verdicts(shot: &mut Shot, round: &Round, ruling: &Ruling, claim: Option<&Claim>, game: &Match) {
+    let claimed = claim.map_or(Verdict::Miss, |claim| Verdict::Hit(Some(claim.target)));
+    let mut doubt = |problem: &str, remedy: &str| shot.doubts.push(Notice::new(problem, remedy));
+    let (client, server) = match ruling.answer {
+        Answer::Dropped { .. } => (claimed, Verdict::Miss),
+        Answer::Open => {
+            doubt(
+                "The server's answer is not in the capture.",
+                "Capture both directions, and for a few seconds longer.",
+            );
+            (claimed, Verdict::Unknown)
+        }
+        Answer::Missed => {
+            doubt(
+                "The capture missed server messages that may have held the answer.",
+                "Capture whole packets, with a larger buffer.",
+            );
+            (claimed, Verdict::Unknown)
+        }
+        Answer::Agreed if round.report.is_some() || claim.is_some() => (claimed, claimed),
+        Answer::Agreed if !ruling.is_final => {
+            doubt("The capture ends before this explodes.", "Capture for a few seconds longer.");
+            (Verdict::Unknown, Verdict::Unknown)
+        }
+        Answer::Agreed if round.first_hand && round.exploded.is_none() => (Verdict::Miss, Verdict::Miss),
+        Answer::Agreed => {
+            doubt(
+                "Only the server's side of this shot is in this input, and a claim that it dropped leaves no trace.",
+                "Capture at the server, or at the shooter's machine.",
+            );
+            let is_wide = round.firing.weapon.kind == Kind::Ray && !ends_near_anyone(round, game);
+            (if is_wide { Verdict::Miss } else { Verdict::Unknown }, Verdict::Miss)
+        }
+    };
+    let is_inferred = claim.is_none() && !round.first_hand;
+    (shot.client.verdict, shot.client.basis) =
+        (client, if is_inferred { Basis::Modelled } else { Basis::Observed });
+    (shot.server.verdict, shot.server.basis) = (server, Basis::Observed);
+}
+
+/// A ray that hit is cut back to its target, so one that ends far from everyone did not.
+fn ends_near_anyone(round: &Round, game: &Match) -> bool {
+    let lately = round.fired() - LONGEST_LAG..round.fired() + LONGEST_LAG / 3;
+    let others = game.players.iter().filter(|(id, _)| **id != round.firing.shooter);
+    others
+        .flat_map(|(_, player)| player.states.range(lately.clone()))
+        .any(|state| state.body().centre().distance(round.firing.to) < WILDEST_GUESS)
+}
+
+fn latest_state(game: &Match, player: PlayerId, at: CaptureTime) -> Option<&State> {
+    let state = game.players.get(&player)?.states.split(|state| state.time.0 <= at.0).0.next_back()?;
+    (ServerTime(at.0) - state.time < LONGEST_LAG).then_some(state)
+}
+
+/// The player nearest to the ray, by the newest position that the shooter had of each.
+fn nearest(
+    ray: &Ray,
+    round: &Round,
+    viewer: Option<&Viewer>,
+    at: CaptureTime,
+    game: &Match,
+) -> Option<PlayerId> {
+    let distance = |id: PlayerId| {
+        let state = match viewer.and_then(|viewer| viewer.relayed.get(&id)) {
+            Some(relayed) => relayed.latest(at)?.state?,
+            None => *latest_state(game, id, at)
+                .filter(|state| at - CaptureTime(state.time.0) < game.longest_step)?,
+        };
+        Some((id, ray.passing(&state.body()).1))
+    };
+    let others = game.players.keys().filter(|id| **id != round.firing.shooter);
+    others.filter_map(|id| distance(*id)).min_by(|one, other| one.1.total_cmp(&other.1)).map(|(id, _)| id)
+}
+
+fn place(shot: &mut Shot, round: &Round, claim: Option<&Claim>, game: &Match) {
+    let (firing, kind) = (&round.firing, round.firing.weapon.kind);
+    let sent = Ray::between(firing.from, firing.to);
+    let ray = Ray { length: firing.weapon.range, ..sent };
+    let viewer = game.viewers.get(&round.machine).filter(|_| round.first_hand);
+    // A shot meets the players where the frame before it drew them.
+    let drawn_at = shot.at - round.frame.unwrap_or(USUAL_FRAME);
+    shot.subject = claim.map(|claim| claim.target).or_else(|| nearest(&ray, round, viewer, drawn_at, game));
+    let truth = shot.subject.and_then(|subject| game.true_body(subject, ServerTime(shot.at.0)));
+    shot.true_position = truth.map(|body| body.position);
+    shot.velocity = shot.subject.and_then(|subject| Some(latest_state(game, subject, shot.at)?.velocity));
+    if kind == Kind::Projectile {
+        return;
+    }
+    let drawn = shot.subject.zip(viewer).and_then(|(subject, viewer)| {
+        let Some(relayed) = viewer.relayed.get(&subject) else {
+            // The shooter's own machine runs this player, so has them where they truly are.
+            return truth;
+        };
+        let drawn = game
+            .drawn(viewer, subject, &[Frame { at: drawn_at, render: RenderTime(drawn_at.0) }])
+            .pop()??;
+        let span = drawn_at - relayed.latest(drawn_at)?.arrived;
+        let gap = viewer.lanes.iter().find(|lane| lane.title == RAW_PJ && lane.player == Some(subject));
+        let starved = match gap.and_then(|lane| lane.bars.next(drawn_at)).map(|bar| bar.tone) {
+            Some(Tone::Starved(why)) if span > game.tick => Some((why, viewer.arrivals)),
+            _ => None,
+        };
+        shot.guess = Some(Guess { mode: drawn.mode, span, starved });
+        Some(drawn.body)
+    });
+    let ended_on_target = kind == Kind::Ray && claim.is_some();
+    let body = match ended_on_target {
+        true => Some(entered_at(&sent, drawn)),
+        false => drawn,
+    };
+    let blocked_at = Some(sent.length).filter(|length| !ended_on_target && *length < ray.length - 1.0);
+    shot.client = Side { ray: Some(ray), body, blocked_at, ..shot.client };
+    shot.server = Side { ray: Some(ray), body: truth, blocked_at, ..shot.server };
+    let missed_by = shot.server.margin().map(|margin| -margin).filter(|&by| by > ROUNDING);
+    if ended_on_target && matches!(shot.server.verdict, Verdict::Hit(_)) {
+        shot.flags.extend(missed_by.map(Flag::MissedTruePosition));
+    }
+}
+
+/// The modelled body, moved as little as it takes for the ray to enter it where the shooter says it did.
+fn entered_at(sent: &Ray, modelled: Option<Body>) -> Body {
+    let (entry, radius) = (sent.at(sent.length), SHAPE.half.x);
+    let heading = sent.direction.with_z(0.0).normalize_or(Vec3::X);
+    let guess = modelled.map_or(entry + heading * radius, |body| body.centre());
+    let (across, rise) = ((guess - entry).with_z(0.0), guess.z - entry.z);
+    // Through the side, the centre lies a radius on from the entry; through the lid or the base, half a height.
+    let onward = across - heading * across.dot(heading).min(0.0) + heading * ROUNDING;
+    let side = onward.normalize_or(heading) * (radius - ROUNDING / 2.0)
+        + Vec3::Z * rise.clamp(ROUNDING - SHAPE.half.z, SHAPE.half.z - ROUNDING);
+    let end = across.clamp_length_max(radius - ROUNDING)
+        + Vec3::Z * (SHAPE.half.z - ROUNDING / 2.0).copysign(sent.direction.z);
+    let offset = if side.distance(guess - entry) <= end.distance(guess - entry) { side } else { end };
+    Body { position: entry + offset - Vec3::Z * SHAPE.lift, shape: SHAPE }
+}
+
+fn explain(shot: &mut Shot, round: &Round, ruling: &Ruling, claim: Option<&Claim>) {
+    let Some(claim) = claim else { return };
+    let millis = |span: Span| format!("{:.0} ms", span.max(Span::ZERO).millis());
+    if let Some((ruled, _)) = ruling.at.filter(|_| !round.is_projectile()) {
+        shot.facts.push(Fact::new(
+            "Server ruled",
+            millis(ruled - shot.at) + " after the shot",
+            Basis::Modelled,
+        ));
+    }
+    if let Some(applied) = claim.applied {
+        shot.facts.push(Fact::new("Damage", applied.amount, Basis::Observed));
+        shot.flags.extend(applied.shooter_dead.filter(|_| !round.is_projectile()).map(Flag::FiredAfterDeath));
+    }
+    if round.claims.len() > 1 {
+        let applied = round.claims.iter().filter(|claim| claim.applied.is_some()).count();
+        shot.facts.push(Fact::new(
+            "Claims",
+            format_args!("{applied} of {} applied", round.claims.len()),
+            Basis::Observed,
+        ));
+    }
+    let Answer::Dropped { faults, .. } = &ruling.answer else { return };
+    for &(fault, since) in faults {
+        shot.faults.push(fault);
+        let (label, since) = match fault {
+            Fault::ShooterDead => ("Shooter died", since.map(|since| since - GRACE)),
+            Fault::TargetDead | Fault::TargetRespawned => ("Target died", since),
+            Fault::TargetLeft => ("Target was gone", since),
+            _ => continue,
+        };
+        if let Some((since, (ruled, basis))) =
+            since.zip(ruling.at).filter(|(since, (ruled, _))| since <= ruled)
+        {
+            shot.facts.push(Fact::new(label, millis(ruled - since) + " before the server ruled", basis));
+        }
+    }
+    if shot.faults == [Fault::ShotRefused(UNKNOWN_RULE)] {
+        shot.doubts.push(Notice::new(
+            "No damage followed, and the stock server's rules give no reason.",
+            "Ask whether the server runs a mod that changes damage.",
+        ));
+    }
+}

@@ -1,0 +1,115 @@
+//! What the server's messages say, as far as it bears on lives, shots and lag.
+
+use super::layouts::number;
+use super::messages::Message;
+use super::reader::Reader;
+use super::rules::{Mode, Weapon};
+use crate::netcode::Vec3;
+use crate::recording::PlayerId;
+
+/// Clients are below 128 and the 32 bots follow. This leaves room for servers that allow more.
+const MOST_PLAYERS: u32 = 256;
+const ALIVE: i32 = 0;
+const EDITING: i32 = 4;
+
+pub(super) fn player(number: impl TryInto<u32>) -> Option<PlayerId> {
+    number.try_into().ok().filter(|&number| number < MOST_PLAYERS).map(PlayerId)
+}
+
+/// A trigger pull, as its shooter reports it and as the server passes it on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Firing {
+    pub shooter: PlayerId,
+    /// The shooter's game clock, in milliseconds since it loaded the map.
+    pub id: i32,
+    pub weapon: &'static Weapon,
+    /// The shooter's eye.
+    pub from: Vec3,
+    pub to: Vec3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Damage {
+    pub target: PlayerId,
+    pub attacker: PlayerId,
+    pub amount: i32,
+    /// Armour and health, which tell one blow from the next.
+    pub left: [i32; 2],
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum News {
+    /// The receiver's own client number, and the server's protocol.
+    Greeting(PlayerId, i32),
+    /// The rest of the packet tells a newcomer how things stand.
+    Welcome,
+    Map(String, Mode),
+    /// With the client that runs them, if they are a bot.
+    Named(PlayerId, String, Option<PlayerId>),
+    Left(PlayerId),
+    Died {
+        victim: PlayerId,
+        killer: PlayerId,
+    },
+    /// Taken out of play without dying.
+    Benched(PlayerId),
+    /// The server offers a new life, with this sequence number.
+    Offered(PlayerId, i32),
+    Spawned(PlayerId, i32),
+    /// Each player's life sequence, if they are alive.
+    Resumed(Vec<(PlayerId, Option<i32>)>),
+    Fired(Firing),
+    Exploded(PlayerId, i32),
+    Damaged(Damage),
+    Ping(PlayerId, i32),
+    /// The game's clock stops, starts or takes this speed in percent.
+    Paced(Option<i32>),
+}
+
+impl News {
+    pub fn of(message: Message) -> Option<Self> {
+        let mut fields = message.fields;
+        let sender = || player(message.from?);
+        Some(match message.number {
+            number::SERVINFO => Self::Greeting(player(fields.int())?, fields.int()),
+            number::WELCOME => Self::Welcome,
+            number::MAPCHANGE => Self::Map(fields.text(), Mode(fields.int())),
+            number::INITCLIENT => Self::Named(player(fields.int())?, fields.text(), None),
+            number::SWITCHNAME => Self::Named(sender()?, fields.text(), None),
+            number::INITAI => {
+                let [bot, owner, _kind, _skill, _model] = fields.ints();
+                Self::Named(player(bot)?, fields.text(), player(owner))
+            }
+            number::CDIS => Self::Left(player(fields.int())?),
+            number::DIED => Self::Died { victim: player(fields.int())?, killer: player(fields.int())? },
+            number::FORCEDEATH => Self::Benched(player(fields.int())?),
+            number::SPECTATOR => Self::Benched(player(fields.int()).filter(|_| fields.int() != 0)?),
+            number::SPAWNSTATE => Self::Offered(player(fields.int())?, fields.int()),
+            number::SPAWN => Self::Spawned(sender()?, fields.int()),
+            number::RESUME => Self::Resumed(std::iter::from_fn(|| resumed(&mut fields)).collect()),
+            number::SHOTFX => {
+                let [shooter, weapon, id] = fields.ints();
+                let (shooter, weapon) = (player(shooter)?, Weapon::numbered(weapon));
+                Self::Fired(Firing { shooter, id, weapon, from: fields.point(), to: fields.point() })
+            }
+            number::EXPLODEFX => {
+                let [shooter, _weapon, id] = fields.ints();
+                Self::Exploded(player(shooter)?, id)
+            }
+            number::DAMAGE => {
+                let [target, attacker, amount, left @ ..] = fields.ints::<5>();
+                Self::Damaged(Damage { target: player(target)?, attacker: player(attacker)?, amount, left })
+            }
+            number::CLIENTPING => Self::Ping(sender()?, fields.int()),
+            number::PAUSEGAME => Self::Paced(None),
+            number::GAMESPEED => Self::Paced(Some(fields.int())),
+            _ => return None,
+        })
+    }
+}
+
+fn resumed(fields: &mut Reader) -> Option<(PlayerId, Option<i32>)> {
+    let id = player(fields.int())?;
+    let [state, _frags, _flags, _deaths, _quad, life, ..] = fields.ints::<17>();
+    (!fields.overran).then_some((id, matches!(state, ALIVE | EDITING).then_some(life)))
+}

@@ -1,0 +1,101 @@
+//! How a client moves a remote player between updates: its own physics, with the last keys held.
+//!
+//! No capture holds the map, so the only thing to collide with is the height where the player last stood.
+
+use super::position::{Heading, Position, Stance, sin_cos};
+use crate::netcode::{Extrapolate, Form, Motion, Shape, Smoothing, Span, State, Vec3};
+
+pub(super) const SHAPE: Shape = Shape::upright(Form::Cylinder, 4.1, 0.0, 15.0);
+
+/// With the game's default `smoothdist` and `smoothmove`. A player's own never appear on the wire.
+pub(super) const RULE: Extrapolate<Physics> = Extrapolate {
+    motion: Physics,
+    smoothing: Some(Smoothing { within: 32.0, over: Span::from_millis(75) }),
+    freeze_after: Span::from_secs(1),
+};
+
+const STEP: Span = Span::from_millis(5);
+const STEP_SECONDS: f32 = 0.005;
+const GRAVITY: f32 = 200.0;
+const SPEED: f32 = 100.0;
+/// For running straight, and again for being off the ground.
+const BONUS: f32 = 1.3;
+/// What one step leaves of a difference in velocity: (1 − 1/friction)^(5 ms / 20 ms), for 6 and for 30.
+const GROUND_KEEPS: f32 = 0.955_442_8;
+const AIR_KEEPS: f32 = 0.991_560_4;
+
+/// Packs what the physics needs into [`State::detail`]. `floor` is where the player last stood.
+pub(super) fn detail(position: &Position, floor: f32) -> [u32; 3] {
+    let pair = |low: u16, high: u16| u32::from(low) | u32::from(high) << 16;
+    let Heading { speed, direction } = position.fall;
+    [pair(position.view, position.stance.0.into()), pair(speed, direction), floor.to_bits()]
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Physics;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Walker {
+    /// After the step before the last, and after the last.
+    positions: [Vec3; 2],
+    simulated: Span,
+    velocity: Vec3,
+    fall: Vec3,
+    /// The velocity that the keys ask for on the ground.
+    wanted: Vec3,
+    falling: bool,
+    standing: bool,
+    floor: f32,
+}
+
+impl Walker {
+    fn step(&mut self) {
+        if self.falling {
+            self.fall.z -= GRAVITY * STEP_SECONDS;
+        } else if self.standing {
+            self.fall *= GROUND_KEEPS;
+        }
+        let (wanted, keeps) =
+            if self.standing { (self.wanted, GROUND_KEEPS) } else { (self.wanted * BONUS, AIR_KEEPS) };
+        self.velocity = wanted + (self.velocity - wanted) * keeps;
+        let mut position = self.positions[1] + (self.velocity + self.fall) * STEP_SECONDS;
+        if position.z < self.floor {
+            (position.z, self.velocity.z, self.fall) = (self.floor, 0.0, Vec3::ZERO);
+            (self.falling, self.standing) = (false, true);
+        }
+        self.positions = [self.positions[1], position];
+        self.simulated += STEP;
+    }
+}
+
+impl Motion for Physics {
+    type Moving = Walker;
+
+    fn begin(&self, state: &State) -> Walker {
+        let [view_and_stance, fall, floor] = state.detail;
+        let stance = Stance((view_and_stance >> 16) as u8);
+        let fall = Heading { speed: fall as u16, direction: (fall >> 16) as u16 }.vector();
+        let ((sin, cos), [forward, left]) = (sin_cos(view_and_stance as u16), stance.keys());
+        let direction =
+            Vec3::new(left * cos - forward * sin, left * sin + forward * cos, 0.0).normalize_or_zero();
+        let floor = f32::from_bits(floor);
+        let can_land = floor <= state.position.z && (stance.is_falling() || stance.is_on_level_floor());
+        Walker {
+            positions: [state.position; 2],
+            simulated: Span::ZERO,
+            velocity: state.velocity - fall,
+            fall,
+            wanted: direction * SPEED * if left == 0.0 { BONUS } else { 1.0 },
+            falling: stance.is_falling(),
+            standing: stance.is_standing(),
+            floor: if can_land { floor } else { f32::MIN },
+        }
+    }
+
+    fn advance(&self, walker: &mut Walker, elapsed: Span) -> Vec3 {
+        while walker.simulated < elapsed {
+            walker.step();
+        }
+        walker.positions[1].lerp(walker.positions[0], (walker.simulated - elapsed).fraction_of(STEP))
+    }
+}

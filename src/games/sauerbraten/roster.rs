@@ -1,0 +1,112 @@
+//! The players as the server has them.
+
+use std::collections::VecDeque;
+
+use super::track::Track;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::PlayerId;
+
+/// More changes than any player goes through while a claim waits for its verdict.
+const REMEMBERED: usize = 32;
+/// A shot leaves anywhere in a send interval, so the least delay of this many is close to none.
+const CLOCK_SAMPLES: usize = 32;
+/// A shot that seems older than this shows that the shooter's clock has stopped or restarted.
+const LONGEST_DELAY: Span = Span::from_secs(3);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Change {
+    /// With this life sequence.
+    Spawned(i32),
+    Died,
+    Left,
+    MapChanged,
+}
+
+/// Ties one machine's game clock, which shots carry as their id, to the capture's.
+#[derive(Clone, Debug, Default)]
+pub(super) struct ShotClock(VecDeque<CaptureTime>);
+
+impl ShotClock {
+    /// Takes a message that was sent at `sent` and made `elapsed` into the map. Returns when the map began.
+    pub fn origin(&mut self, sent: CaptureTime, elapsed: Span) -> CaptureTime {
+        let latest = sent - elapsed;
+        self.0.retain(|&origin| latest - origin < LONGEST_DELAY);
+        self.0.truncate(CLOCK_SAMPLES - 1);
+        self.0.push_front(latest);
+        self.0.iter().copied().fold(latest, CaptureTime::min)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Actor {
+    /// `None` until it is heard, and again once the player has left.
+    pub name: Option<String>,
+    /// The client that runs this bot.
+    pub owner: Option<PlayerId>,
+    /// Whatever position the client sends means nothing, because it has not spawned on this map.
+    pub unplaced: bool,
+    /// The life sequence that the server waits for the client to take up.
+    pub offered: Option<i32>,
+    /// As the scoreboard shows it.
+    pub ping: Span,
+    pub track: Track,
+    pub clock: ShotClock,
+    /// When the player was last hurt, and with what.
+    pub last_blow: Option<(CaptureTime, &'static str)>,
+    pub history: VecDeque<(CaptureTime, Change)>,
+}
+
+impl Actor {
+    /// Returns false if it is no news.
+    pub fn change(&mut self, at: CaptureTime, change: Change) -> bool {
+        if self.latest() == Some(change) {
+            return false;
+        }
+        if self.history.len() == REMEMBERED {
+            self.history.pop_front();
+        }
+        self.history.push_back((self.history.back().map_or(at, |last| at.max(last.0)), change));
+        true
+    }
+
+    pub fn latest(&self) -> Option<Change> {
+        self.history.back().map(|last| last.1)
+    }
+
+    pub fn dead_since(&self) -> Option<CaptureTime> {
+        self.history.back().filter(|last| last.1 == Change::Died).map(|last| last.0)
+    }
+
+    /// What has happened since the latest spawn that `is_it` picks, or since the capture began.
+    pub fn since_spawn(
+        &self,
+        is_it: impl Fn(CaptureTime, i32) -> bool,
+    ) -> impl Iterator<Item = (CaptureTime, Change)> + Clone {
+        let spawn = |&(at, change): &(CaptureTime, Change)| matches!(change, Change::Spawned(life) if is_it(at, life));
+        self.history.iter().copied().skip(self.history.iter().rposition(spawn).map_or(0, |place| place + 1))
+    }
+}
+
+/// Something for each client number, made when first asked for.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Slots<T>(pub Vec<T>);
+
+impl<T: Default> Slots<T> {
+    pub fn get(&self, id: PlayerId) -> Option<&T> {
+        self.0.get(id.0 as usize)
+    }
+
+    pub fn at(&mut self, id: PlayerId) -> &mut T {
+        let place = id.0 as usize;
+        if place >= self.0.len() {
+            self.0.resize_with(place + 1, T::default);
+        }
+        &mut self.0[place]
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (PlayerId, &mut T)> {
+        (0..).map(PlayerId).zip(&mut self.0)
+    }
+}
+
+pub(super) type Roster = Slots<Actor>;

@@ -1,0 +1,164 @@
+//! What the server made of a shot's claims, and why it dropped one.
+//!
+//! Its messages come in order. So once the target's death has come with no damage before it, the claim
+//! was dropped for certain; only the reason needs a model of when the server ruled.
+
+use super::ledger::{Claim, Ledger, Report, Round};
+use super::roster::{Change, Roster};
+use super::rules::GRACE;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Basis, Fault};
+
+/// How much later than modelled the server may rule, when earlier shots hold up its queue.
+const LONGEST_HOLD: Span = Span::from_millis(1500);
+/// A rocket crosses its range in just over 3 s, and its report may have to be sent again.
+const LONGEST_FLIGHT: Span = Span::from_secs(7);
+/// How long after a link closed the server must be heard, to be sure that nothing more came over it.
+const AFTER_CLOSE: Span = Span::from_millis(500);
+
+/// The shooter's shot before this one.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Previous {
+    pub id: i32,
+    pub ruled: CaptureTime,
+    pub delay: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Answer {
+    /// Every claim on another player was applied, or there was none.
+    Agreed,
+    Dropped {
+        /// The first claim that was.
+        claim: usize,
+        /// Each reason, with when it came to hold.
+        faults: Vec<(Fault, Option<CaptureTime>)>,
+    },
+    /// The input does not hold the answer.
+    Open,
+    /// The capture missed server messages that may have held it.
+    Missed,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Ruling {
+    pub answer: Answer,
+    /// When the server ruled, or would have.
+    pub at: Option<(CaptureTime, Basis)>,
+    /// Whether more input could still change it.
+    pub is_final: bool,
+}
+
+pub(super) fn rule(
+    round: &Round,
+    previous: Option<Previous>,
+    ledger: &Ledger,
+    roster: &Roster,
+    now: CaptureTime,
+) -> Ruling {
+    let at = ruled_at(round, previous);
+    let Some(report) = round.report else {
+        let flying =
+            round.is_projectile() && round.exploded.is_none() && now - round.fired() < LONGEST_FLIGHT;
+        return Ruling { answer: Answer::Agreed, at, is_final: !flying };
+    };
+    let is_dropped = |claim: &Claim| claim.applied.is_none() && claim.target != round.firing.shooter;
+    let Some(claim) = round.claims.iter().position(is_dropped) else {
+        return Ruling { answer: Answer::Agreed, at, is_final: true };
+    };
+    let heard_past = |moment: CaptureTime| ledger.heard.is_some_and(|heard| heard > moment);
+    if at.is_none() && report.cut_off.is_some_and(|closed| heard_past(closed + AFTER_CLOSE)) {
+        return Ruling {
+            answer: Answer::Dropped { claim, faults: vec![(Fault::ShotLost, None)] },
+            at,
+            is_final: true,
+        };
+    }
+    let moment = at.map_or(report.sent, |(at, _)| at);
+    let target = target_fault(&round.claims[claim], &report, moment, roster);
+    let is_over = target.is_some() || round.passed || at.is_some() && heard_past(moment + LONGEST_HOLD);
+    let faults: Vec<_> = target.into_iter().chain(shooter_fault(round, &report, roster)).collect();
+    let by_then: Vec<_> = faults.iter().filter(|(_, since)| *since <= moment).copied().collect();
+    let soon =
+        faults.into_iter().filter(|(_, since)| *since <= moment + LONGEST_HOLD).min_by_key(|fault| fault.1);
+    let answer = if !is_over && (by_then.is_empty() || at.is_none() || !heard_past(moment + GRACE)) {
+        Answer::Open
+    } else if ledger.gaps.iter().any(|&gap| gap > report.sent && gap < moment + LONGEST_HOLD) {
+        Answer::Missed
+    } else {
+        let known = if by_then.is_empty() { Vec::from_iter(soon) } else { by_then };
+        let mut faults: Vec<_> = known.into_iter().map(|(fault, since)| (fault, Some(since))).collect();
+        if faults.is_empty() {
+            faults.push((Fault::ShotRefused(broken_rule(round)), None));
+        }
+        Answer::Dropped { claim, faults }
+    };
+    Ruling { answer, at, is_final: is_over && at.is_some_and(|(at, _)| heard_past(at + GRACE)) }
+}
+
+/// A shot that comes before the last one's delay has run out waits its turn, and keeps its distance from it.
+fn ruled_at(round: &Round, previous: Option<Previous>) -> Option<(CaptureTime, Basis)> {
+    let shown = if round.is_projectile() { round.exploded } else { round.accepted };
+    let damaged = round.claims.iter().find_map(|claim| Some(claim.applied?.at));
+    if let Some(at) = shown.or(damaged) {
+        return Some((at, Basis::Observed));
+    }
+    let Report { reached, clock, .. } = round.report?;
+    let reached = reached?;
+    let queued = previous.filter(|previous| previous.id < clock && reached < previous.ruled + previous.delay);
+    let due =
+        queued.map(|previous| previous.ruled + Span::from_millis(i64::from(clock) - i64::from(previous.id)));
+    Some((due.map_or(reached, |due| due.clamp(reached, reached + LONGEST_HOLD)), Basis::Modelled))
+}
+
+/// How the claimed life ended, as things stood at `moment` or else just after it did, and when.
+fn target_fault(
+    claim: &Claim,
+    report: &Report,
+    moment: CaptureTime,
+    roster: &Roster,
+) -> Option<(Fault, CaptureTime)> {
+    let is_claimed = |at, life| Some(life) == claim.life && at < report.sent + LONGEST_HOLD;
+    let changes = roster.get(claim.target)?.since_spawn(is_claimed);
+    let (ended, _) = changes.clone().next()?;
+    let (_, state) = changes.take_while(|(at, _)| *at <= moment.max(ended)).last()?;
+    let fault = match state {
+        Change::Spawned(_) => Fault::TargetRespawned,
+        Change::Died => Fault::TargetDead,
+        Change::Left => Fault::TargetLeft,
+        Change::MapChanged => Fault::ShotRefused("the map had changed"),
+    };
+    Some((fault, ended))
+}
+
+/// When the shooter's own fate began to void their shots. An explosion counts even after their death.
+fn shooter_fault(round: &Round, report: &Report, roster: &Roster) -> Option<(Fault, CaptureTime)> {
+    if round.exploded.is_some() || round.accepted.is_some() && !round.is_projectile() {
+        return None;
+    }
+    let by = report.reached.filter(|_| !round.is_projectile()).unwrap_or(round.fired());
+    let voids = |(at, change): (CaptureTime, Change)| match change {
+        Change::Died if round.is_projectile() && (round.accepted.is_some() || at + GRACE > round.fired()) => {
+            None
+        }
+        Change::Died => Some((Fault::ShooterDead, at + GRACE)),
+        Change::Left if round.firing.shooter != round.machine => Some((Fault::ShotLost, at)),
+        Change::Left => Some((Fault::ShotRefused("the shooter had left"), at)),
+        Change::Spawned(_) | Change::MapChanged => None,
+    };
+    roster.get(round.firing.shooter)?.since_spawn(|at, _| at <= by).find_map(voids)
+}
+
+pub(super) const UNKNOWN_RULE: &str =
+    "of a rule that leaves no trace, such as ammunition or the rate of fire";
+
+fn broken_rule(round: &Round) -> &'static str {
+    let firing = &round.firing;
+    if firing.from.distance(firing.to) > firing.weapon.range + 1.0 {
+        "it was longer than the weapon's range"
+    } else if round.claims.iter().any(|claim| claim.rays < 1) {
+        "it claimed no ray"
+    } else {
+        UNKNOWN_RULE
+    }
+}

@@ -1,0 +1,282 @@
+//! One client's view: the positions that it applied, and its lagometer.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::news::News;
+use super::physics::RULE;
+use super::roster::Slots;
+use super::track::Relayed;
+use crate::netcode::{CaptureTime, Received, ServerTime, Span, State};
+use crate::recording::{
+    Bar, Basis, Lane, LinkId, Match, MatchId, PlayerId, Starvation, Tone, Update, Viewer,
+};
+use crate::transport::enet::Delivery;
+
+pub(super) const RAW_PJ: &str = "Raw pj";
+const PJ_SCALE: (f32, f32) = (0.0, 100.0);
+const PING_SCALE: (f32, f32) = (0.0, 400.0);
+/// The most missing broadcasts in a row that are written one by one.
+const MOST_MISSED: u16 = 64;
+/// The server looks at its clock this often, so a broadcast can be this late by itself.
+const SERVER_LOOP: Span = Span::from_millis(6);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Sight {
+    /// The capture did not show the player's last spawn or death.
+    Unknown,
+    Gone,
+    /// With the lowest bit of the life sequence.
+    Alive(bool),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Remote {
+    /// `None` until there is news of them.
+    sight: Option<Sight>,
+    /// When the last position of this life was applied.
+    applied: Option<CaptureTime>,
+    pj: Option<i64>,
+    /// Where their raw pj lane is, with pj after it; and their ping lane.
+    pj_lanes: Option<usize>,
+    ping_lane: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Screen {
+    /// `None` for a demo, where each player's lanes go to a viewer of their own.
+    link: Option<LinkId>,
+    pub viewer: Option<PlayerId>,
+    /// The match that this client is in, which lags behind the server's.
+    pub game: Option<MatchId>,
+    remotes: Slots<Remote>,
+    strangers: Sight,
+    /// When the latest broadcast was read, and when it was sent.
+    last: Option<(CaptureTime, CaptureTime)>,
+    /// The latest trouble on this client's own link.
+    trouble: Option<(CaptureTime, Starvation)>,
+    /// When the server sent the broadcasts that followed ones it withheld.
+    withheld: VecDeque<CaptureTime>,
+    /// Half the time between frames, where the capture is at this client.
+    pub wait: Span,
+    nobody: Arc<[PlayerId]>,
+}
+
+fn lane(
+    viewer: &mut Viewer,
+    title: &'static str,
+    help: &'static str,
+    player: Option<PlayerId>,
+    scale: (f32, f32),
+) -> usize {
+    let old = viewer.lanes.iter().position(|lane| lane.title == title && lane.player == player);
+    old.unwrap_or_else(|| {
+        viewer.lanes.push(Lane { title: title.into(), help, player, scale, ..Lane::default() });
+        viewer.lanes.len() - 1
+    })
+}
+
+impl Screen {
+    pub fn new(link: Option<LinkId>, from_start: bool) -> Self {
+        Self {
+            link,
+            viewer: None,
+            game: None,
+            remotes: Slots::default(),
+            strangers: if from_start { Sight::Gone } else { Sight::Unknown },
+            last: None,
+            trouble: None,
+            withheld: VecDeque::new(),
+            wait: Span::ZERO,
+            nobody: Arc::default(),
+        }
+    }
+
+    pub fn enter(&mut self, game: MatchId) {
+        (self.game, self.last, self.strangers) = (Some(game), None, Sight::Gone);
+        self.remotes.0.iter_mut().for_each(|remote| *remote = Remote { pj: remote.pj, ..Remote::default() });
+    }
+
+    /// The capture may have missed a spawn, so positions are taken on trust until there is news.
+    pub fn lose_track(&mut self) {
+        self.strangers = Sight::Unknown;
+        self.remotes.0.iter_mut().for_each(|remote| remote.sight = None);
+    }
+
+    /// The viewer that keeps what this screen shows of `player`.
+    fn home<'a>(&self, player: PlayerId, game: &'a mut Match) -> Option<&'a mut Viewer> {
+        let viewer = game.viewers.entry(if self.link.is_some() { self.viewer? } else { player }).or_default();
+        if viewer.link != self.link {
+            viewer.link = self.link;
+            viewer.rule = Some(Arc::new(RULE));
+        }
+        Some(viewer)
+    }
+
+    pub fn hear(&mut self, news: &News, at: CaptureTime, game: &mut Match) {
+        let alive = |life: i32| Sight::Alive(life & 1 != 0);
+        match *news {
+            News::Died { victim: player, .. } | News::Benched(player) => {
+                self.set(player, Sight::Gone, at, game)
+            }
+            News::Left(player) => {
+                self.set(player, Sight::Gone, at, game);
+                self.remotes.at(player).pj = None;
+            }
+            News::Spawned(player, life) => self.set(player, alive(life), at, game),
+            News::Resumed(ref lives) => {
+                lives
+                    .iter()
+                    .for_each(|&(player, life)| self.set(player, life.map_or(Sight::Gone, alive), at, game));
+            }
+            News::Ping(player, ping) => self.ping(player, ping, at, game),
+            _ => {}
+        }
+    }
+
+    pub fn ping(&mut self, player: PlayerId, ping: i32, at: CaptureTime, game: &mut Match) {
+        let Some(viewer) = self.home(player, game) else { return };
+        let about = Some(player).filter(|_| self.viewer.is_some_and(|viewer| viewer != player));
+        let help = "The scoreboard's ping: a smoothed round trip that the player's own client measures.";
+        let place = *self
+            .remotes
+            .at(player)
+            .ping_lane
+            .get_or_insert_with(|| lane(viewer, "Ping", help, about, PING_SCALE));
+        if let Some(lane) = viewer.lanes.get_mut(place) {
+            lane.bars.insert(Bar { at, value: ping.max(0) as f32, tone: Tone::Good });
+        }
+    }
+
+    fn set(&mut self, player: PlayerId, sight: Sight, at: CaptureTime, game: &mut Match) {
+        let remote = self.remotes.at(player);
+        remote.sight = Some(sight);
+        if remote.applied.take().is_some()
+            && let Some(viewer) = self.home(player, game)
+        {
+            self.show(player, None, at, viewer);
+        }
+    }
+
+    fn show(&self, player: PlayerId, state: Option<State>, at: CaptureTime, viewer: &mut Viewer) {
+        if self.link.is_none() {
+            return;
+        }
+        let relayed = viewer.relayed.entry(player).or_default();
+        let (arrived, before) =
+            relayed.last().map_or((at, ServerTime::MIN), |last| (at.max(last.arrived), last.time));
+        let time = state.map_or(before, |state| state.time.max(before)).max(before + Span(1));
+        relayed.push(Received { arrived, time, state });
+    }
+
+    /// The server sent a broadcast after some that its throttle dropped.
+    pub fn note_withheld(&mut self, sent: CaptureTime) {
+        self.withheld.truncate(15);
+        self.withheld.push_front(sent);
+    }
+
+    /// The client reads a broadcast of positions.
+    pub fn read(
+        &mut self,
+        positions: &[(PlayerId, Relayed)],
+        delivery: &Delivery,
+        tick: Span,
+        game: &mut Match,
+    ) {
+        let last = self.last;
+        let (at, sent) = last.map_or((delivery.read, delivery.sent), |(at, sent)| {
+            (delivery.read.max(at), delivery.sent.max(sent + Span(1000)))
+        });
+        (self.last, self.wait) = (Some((at, sent)), delivery.wait);
+        let missed = last.and_then(|last| self.blame_link(last, (at, sent), delivery, tick));
+        self.trouble = missed.map(|why| (at, why)).or(self.trouble);
+        let Some(id) = self.viewer else {
+            for (player, relayed) in positions {
+                if let Some(viewer) = self.home(*player, game) {
+                    viewer.updates.insert(self.update(at, sent, None));
+                    self.apply(*player, relayed, at, tick, viewer);
+                }
+            }
+            return;
+        };
+        let Some(viewer) = self.home(id, game) else { return };
+        viewer.arrivals = if delivery.at_sender { Basis::Modelled } else { Basis::Observed };
+        let skipped = i64::from(delivery.skipped.min(MOST_MISSED));
+        if let Some((last_at, last_sent)) = last {
+            for count in 1..=skipped {
+                let spread = |from: CaptureTime, to: CaptureTime| from + (to - from) / (skipped + 1) * count;
+                viewer.updates.insert(self.update(spread(last_at, at), spread(last_sent, sent), missed));
+            }
+        }
+        viewer.updates.insert(self.update(at, sent, None));
+        positions.iter().for_each(|(player, relayed)| self.apply(*player, relayed, at, tick, viewer));
+    }
+
+    fn update(&self, at: CaptureTime, sent: CaptureTime, missed: Option<Starvation>) -> Update {
+        Update { at, time: ServerTime(sent.0), missed, players: self.nobody.clone() }
+    }
+
+    /// Whether this client's own link held up or lost what was due between two broadcasts that it read.
+    fn blame_link(
+        &self,
+        last: (CaptureTime, CaptureTime),
+        this: (CaptureTime, CaptureTime),
+        delivery: &Delivery,
+        tick: Span,
+    ) -> Option<Starvation> {
+        if delivery.skipped > 0 {
+            let is_between = |&sent: &CaptureTime| sent > last.1 && sent <= this.1;
+            return Some(if self.withheld.iter().any(is_between) {
+                Starvation::Throttled
+            } else {
+                Starvation::Lost
+            });
+        }
+        // A slice with nothing to send leaves a gap of whole ticks. Any other long gap was made on the way.
+        let gap = this.0 - last.0;
+        let off_grid = Span((gap + tick / 2).0.checked_rem(tick.0)?) - tick / 2;
+        let is_bent =
+            !delivery.at_sender && self.link.is_some() && gap > tick && off_grid.abs() > SERVER_LOOP;
+        (delivery.held || is_bent).then_some(Starvation::Late)
+    }
+
+    fn apply(
+        &mut self,
+        player: PlayerId,
+        relayed: &Relayed,
+        at: CaptureTime,
+        tick: Span,
+        viewer: &mut Viewer,
+    ) {
+        let remote = self.remotes.at(player);
+        let sight = remote.sight.unwrap_or(self.strangers);
+        if sight != Sight::Unknown && sight != Sight::Alive(relayed.life_bit) {
+            return;
+        }
+        // Positions read in one frame have no gap between them.
+        if let Some(before) = remote.applied.replace(at).filter(|&before| at - before > self.wait) {
+            let (gap, about) = (at - before, self.link.map(|_| player));
+            let millis = gap.millis().round() as i64;
+            let start = if sight == Sight::Unknown { millis } else { 0 };
+            let pj = (5 * remote.pj.unwrap_or(start) + millis) / 6;
+            remote.pj = Some(pj);
+            let why = self.trouble.filter(|&(when, _)| when > before).map_or(relayed.excuse, |(_, why)| why);
+            let tone = if gap > tick * 3 / 2 { Tone::Starved(why) } else { Tone::Good };
+            let place = *remote.pj_lanes.get_or_insert_with(|| pj_lanes(viewer, about));
+            if let Some([raw, smoothed]) = viewer.lanes.get_mut(place..place + 2) {
+                raw.bars.insert(Bar { at, value: gap.millis() as f32, tone });
+                smoothed.bars.insert(Bar { at, value: pj as f32, tone: Tone::Good });
+            }
+        }
+        self.show(player, Some(State { alive: true, ..relayed.state }), at, viewer);
+    }
+}
+
+fn pj_lanes(viewer: &mut Viewer, player: Option<PlayerId>) -> usize {
+    let raw =
+        "The gap between this player's positions. A coloured bar is a missed server slice, by its reason.";
+    let smoothed = "The scoreboard's pj: the same gaps, smoothed so much that one missed slice hardly shows.";
+    let place = lane(viewer, RAW_PJ, raw, player, PJ_SCALE);
+    lane(viewer, "pj", smoothed, player, PJ_SCALE);
+    place
+}

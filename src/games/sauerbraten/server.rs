@@ -1,0 +1,218 @@
+//! One server's connections, each feeding the one game that they share.
+
+use std::net::SocketAddr;
+
+use super::broadcasts::Broadcasts;
+use super::messages::Messages;
+use super::rules::{FIRST_BOT, PROTOCOL};
+use super::screen::Screen;
+use super::world::World;
+use crate::capture::Datagram;
+use crate::games::Decoder;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Basis, Fact, Link, LinkId, Notice, PlayerId, Recording, Vantage, printable};
+use crate::transport::Way;
+use crate::transport::enet::{self, Application, Delivery, Host, Traffic};
+
+/// What IPv4 and UDP add to each datagram.
+const HEADER_BYTES: f64 = 28.0;
+
+pub(super) struct Session {
+    /// `None` for a demo.
+    pub link: Option<LinkId>,
+    pub screen: Screen,
+    /// The name that the client asked for, until the server lets it in.
+    pub name: Option<String>,
+    /// How many of the server's broadcasts this connection has carried.
+    pub place: Option<usize>,
+    /// The shooter and the id of the shot or explosion that it carried last.
+    pub showing: Option<(PlayerId, i32)>,
+    pub last_broadcast: Option<CaptureTime>,
+    /// The server speaks another protocol.
+    foreign: bool,
+    packets: u64,
+    unreadable: u64,
+}
+
+impl Session {
+    pub fn new(link: Option<LinkId>, from_start: bool) -> Self {
+        Self {
+            link,
+            screen: Screen::new(link, from_start),
+            name: None,
+            place: None,
+            showing: None,
+            last_broadcast: None,
+            foreign: false,
+            packets: 0,
+            unreadable: 0,
+        }
+    }
+
+    fn link_in<'a>(&self, recording: &'a mut Recording) -> Option<&'a mut Link> {
+        recording.link_mut(self.link?)
+    }
+
+    pub fn greeted(&mut self, player: PlayerId, protocol: i32, recording: &mut Recording) {
+        self.identify(player, recording);
+        self.foreign = protocol != PROTOCOL;
+        if let Some(link) = self.link_in(recording).filter(|_| self.foreign) {
+            link.lock = Some(other_protocol(protocol));
+        }
+    }
+
+    /// Takes a player that this connection speaks for. The one who is no bot is its client.
+    pub fn identify(&mut self, player: PlayerId, recording: &mut Recording) {
+        if self.screen.viewer.is_none()
+            && player.0 < FIRST_BOT
+            && let Some(link) = self.link_in(recording)
+        {
+            (link.player, self.screen.viewer) = (Some(player), Some(player));
+        }
+    }
+
+    pub fn label(&self, name: &str, recording: &mut Recording) {
+        self.link_in(recording).into_iter().for_each(|link| link.name = Some(printable(name)));
+    }
+
+    /// Takes a packet that has been read to its end.
+    pub fn count(&mut self, messages: &Messages, delivery: &Delivery) {
+        self.packets += u64::from(delivery.as_sent);
+        self.unreadable += u64::from(delivery.as_sent && messages.broke);
+    }
+
+    pub fn warn_of_unreadable(&self, recording: &mut Recording) {
+        if self.unreadable > 0 {
+            recording.warn(Notice::new(
+                "Some Sauerbraten packets hold messages that are not protocol 260's, and what follows those is left out.",
+                "Check whether the server runs a mod or an edition other than that of 2020.",
+            ));
+        }
+    }
+}
+
+pub(super) fn other_protocol(protocol: i32) -> Notice {
+    Notice::new(
+        format_args!("This is Sauerbraten's protocol {protocol}, and only {PROTOCOL} can be read."),
+        "Record a match of the 2020 edition.",
+    )
+}
+
+pub(super) struct Server {
+    pub world: World,
+    pub broadcasts: Broadcasts,
+    sessions: usize,
+    last_heard: CaptureTime,
+}
+
+impl Server {
+    pub fn new(address: Option<SocketAddr>) -> Self {
+        let (world, broadcasts) = (World::new(address), Broadcasts::default());
+        Self { world, broadcasts, sessions: 0, last_heard: CaptureTime::MIN }
+    }
+}
+
+impl Application for Server {
+    type Session = Session;
+
+    fn open(&mut self, link: LinkId, from_start: bool) -> Session {
+        self.sessions += 1;
+        Session::new(Some(link), from_start)
+    }
+
+    fn deliver(&mut self, session: &mut Session, delivery: &Delivery, recording: &mut Recording) {
+        self.last_heard = self.last_heard.max(delivery.seen);
+        match delivery.way {
+            _ if session.foreign => {}
+            Way::Down => self.down(session, delivery, recording),
+            Way::Up => self.up(session, delivery, recording),
+        }
+    }
+
+    fn acknowledged(&mut self, session: &Session, channel: u8, sequence: u16, reached: CaptureTime) {
+        if let Some(link) = session.link.filter(|_| channel == 1) {
+            let carried = self.world.ledger.reports(link).filter(|report| report.sequence == Some(sequence));
+            carried.for_each(|report| _ = report.reached.get_or_insert(reached));
+        }
+    }
+
+    fn summarise(&mut self, session: &Session, traffic: [Traffic; 2], link: &mut Link) {
+        let own = session.screen.viewer.and_then(|viewer| self.world.roster.get(viewer));
+        link.name = link.name.take().or_else(|| own?.name.as_deref().map(printable));
+        let broadcasts = self.world.cadence.interval().map(|_| self.world.tick());
+        let rates = [
+            ("Server sends", broadcasts),
+            ("Client sends", own.and_then(|own| own.track.cadence.interval())),
+        ];
+        for ((label, interval), traffic) in rates.into_iter().zip(traffic) {
+            let Some(interval) = interval.filter(|_| traffic.datagrams_per_s > 0.0).map(Span::millis) else {
+                continue;
+            };
+            let Traffic { datagrams_per_s: datagrams, bytes_per_s } = traffic;
+            let kilobytes = (bytes_per_s + datagrams * HEADER_BYTES) / 1000.0;
+            let value = format_args!(
+                "every {interval:.0} ms, for {datagrams:.0} datagrams and {kilobytes:.1} kB a second"
+            );
+            Fact::new(label, value, Basis::Observed).set_in(&mut link.facts);
+        }
+        if session.unreadable > 0 {
+            let value = format_args!("{} of {} packets", session.unreadable, session.packets);
+            Fact::new("Unreadable", value, Basis::Observed).set_in(&mut link.facts);
+        }
+        if self.world.limits.is_empty() || link.vantage == Vantage::Both {
+            self.world.limits = limits(link.vantage);
+        }
+    }
+
+    fn close(&mut self, session: Session, at: CaptureTime, recording: &mut Recording) {
+        session.warn_of_unreadable(recording);
+        session
+            .link
+            .into_iter()
+            .for_each(|link| self.world.ledger.reports(link).for_each(|report| report.cut_off = Some(at)));
+        self.sessions -= 1;
+        if self.sessions == 0 {
+            self.world.finish(self.last_heard, recording);
+        }
+    }
+}
+
+/// What a capture from one end cannot tell.
+fn limits(vantage: Vantage) -> Vec<Notice> {
+    let (problem, remedy) = match vantage {
+        Vantage::Client => (
+            "A capture at a client holds only its own claims, and cannot measure how long positions wait at the server.",
+            "Capture at the server too, and open both files together.",
+        ),
+        Vantage::Server => (
+            "A capture at the server cannot see which positions a client lost or got late, so screens are estimates.",
+            "Capture at that client too, and open both files together.",
+        ),
+        Vantage::Both | Vantage::Unknown => return Vec::new(),
+    };
+    vec![Notice::new(problem, remedy)]
+}
+
+impl Decoder for Host<Server> {
+    fn handle(&mut self, datagram: &Datagram, recording: &mut Recording, description: Option<&mut String>) {
+        let (Some((way, envelope)), Some(out)) = (Host::handle(self, datagram, recording), description)
+        else {
+            return;
+        };
+        enet::describe(&envelope, out, |channel, packet, out| {
+            if channel < 2 || way == Way::Down {
+                Messages::new(packet, way, self.app.world.mode).describe(out);
+            }
+        });
+    }
+
+    fn advance(&mut self, now: CaptureTime, recording: &mut Recording) -> CaptureTime {
+        Host::advance(self, now, recording);
+        self.app.world.extend(self.app.last_heard, recording);
+        self.app.world.advance(now, recording)
+    }
+
+    fn finish(&mut self, recording: &mut Recording) {
+        Host::finish(self, recording);
+    }
+}

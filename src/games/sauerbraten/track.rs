@@ -1,0 +1,220 @@
+//! One player's true track, and each position's way through the server.
+//!
+//! A position carries no time. Where the capture is not at its sender, the time is modelled.
+
+use std::collections::VecDeque;
+
+use super::cadence::Cadence;
+use super::physics::{self, SHAPE};
+use super::position::Position;
+use crate::netcode::{CaptureTime, ServerTime, Span, State};
+use crate::recording::{Measure, Player, Starvation};
+use crate::transport::enet::Delivery;
+
+/// Enough to find a position again after the longest trip that is still worth playing over.
+const REMEMBERED: usize = 128;
+/// Copies of one broadcast pass the capture within this.
+const SAME_BROADCAST: Span = Span::from_millis(5);
+/// Evening out jitter moves a position's time by no more than this.
+const MOST_EVENED: Span = Span::from_millis(25);
+/// A position that comes within this of its sender's rhythm is on time.
+const ON_TIME: Span = Span::from_millis(2);
+/// Below this speed the distance between two positions says little about the time between them.
+const TELLING_SPEED: f32 = 50.0;
+/// The server has lost sight of a player who is not relayed for this long.
+const LONGEST_AGE: Span = Span::from_secs(1);
+
+#[derive(Clone, Copy, Debug)]
+struct Sample {
+    position: Position,
+    state: State,
+    /// When it left its owner, before jitter is evened out.
+    sent: CaptureTime,
+    /// When it reached the server, if the capture was there.
+    arrived: Option<CaptureTime>,
+    /// Why it missed a server slice, supposing that it did.
+    excuse: Starvation,
+}
+
+/// A position as the server passed it on.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Relayed {
+    pub state: State,
+    pub life_bit: bool,
+    /// Why the server would have had nothing of this player for the slice before.
+    pub excuse: Starvation,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Track {
+    recent: VecDeque<Sample>,
+    life: u8,
+    /// No path leads to the next position.
+    pub broken: bool,
+    floor: Option<f32>,
+    /// Of the owner's sending.
+    pub cadence: Cadence,
+    last_sent: Option<CaptureTime>,
+    last_arrived: Option<CaptureTime>,
+    /// When the position last relayed had reached the server, and its life.
+    last_relayed: Option<(CaptureTime, u8)>,
+}
+
+impl Track {
+    pub fn restart(&mut self) {
+        *self = Self { cadence: std::mem::take(&mut self.cadence), ..Self::default() };
+    }
+
+    pub fn has_begun(&self) -> bool {
+        !self.recent.is_empty()
+    }
+
+    /// Whether the capture holds this player's own link.
+    fn is_fed(&self, now: CaptureTime) -> bool {
+        self.last_sent.is_some_and(|last| now - last < LONGEST_AGE * 5)
+    }
+
+    /// The server passes on a teleport, which is old news if the player's own link has told of it.
+    pub fn teleported_from_afar(&mut self, now: CaptureTime) {
+        self.broken |= !self.is_fed(now);
+    }
+
+    /// A position on its way to the server.
+    pub fn reported(&mut self, position: Position, alive: bool, delivery: &Delivery, player: &mut Player) {
+        let steps = i64::from(delivery.skipped) + 1;
+        if delivery.as_sent {
+            if let Some(last) = self.last_sent.replace(delivery.seen).filter(|_| steps == 1) {
+                self.cadence.add(delivery.seen - last);
+            }
+            let step =
+                self.cadence.interval().filter(|_| !delivery.at_sender).map(|interval| interval * steps);
+            let excuse =
+                if steps > 1 && delivery.at_sender { Starvation::Throttled } else { Starvation::Late };
+            let sample = self.sample(position, alive, delivery.seen, delivery.sent, step);
+            self.add(Sample { excuse, ..sample }, player);
+        }
+        if delivery.as_read && !delivery.at_sender {
+            let arrived = delivery.read - delivery.wait;
+            let gap = self.last_arrived.replace(arrived).map(|last| arrived - last);
+            let on_time = gap.zip(self.cadence.interval()).is_some_and(|(gap, usual)| gap <= usual + ON_TIME);
+            let Some(sample) = self.find(&position, delivery.sent) else { return };
+            sample.arrived = Some(arrived);
+            sample.excuse = match sample.excuse {
+                Starvation::Throttled => Starvation::Throttled,
+                _ if steps > 1 => Starvation::Lost,
+                _ if on_time => Starvation::Beating,
+                _ => Starvation::Late,
+            };
+        }
+    }
+
+    /// A position on its way from the server. `travel` is how long it is taken to have been on its way there.
+    pub fn relayed(
+        &mut self,
+        position: Position,
+        delivery: &Delivery,
+        travel: Span,
+        tick: Span,
+        player: &mut Player,
+    ) -> Relayed {
+        let is_fed = self.is_fed(delivery.seen);
+        let known = self.find(&position, delivery.sent).map(|sample| *sample);
+        let sample = match known.filter(|sample| is_fed || delivery.seen - sample.state.at < SAME_BROADCAST) {
+            Some(sample) => sample,
+            None => {
+                let sample = self.sample_from_afar(position, delivery, travel, tick);
+                if !is_fed || self.recent.back().is_none_or(|last| last.sent < sample.sent) {
+                    self.add(sample, player);
+                }
+                sample
+            }
+        };
+        if let Some(arrived) = sample.arrived.filter(|_| delivery.as_sent) {
+            self.measure_age(arrived, sample.state.life, delivery.sent, player);
+        }
+        Relayed { state: sample.state, life_bit: position.stance.life_bit(), excuse: sample.excuse }
+    }
+
+    /// The peak age of the position before: from its reaching the server until the next one replaces it.
+    fn measure_age(&mut self, arrived: CaptureTime, life: u8, now: CaptureTime, player: &mut Player) {
+        if let Some((before, same_life)) = self.last_relayed.replace((arrived, life))
+            && before < arrived
+            && same_life == life
+            && now - before < LONGEST_AGE
+        {
+            player.send_delays.insert(Measure { at: now, millis: (now - before).millis() as f32 });
+        }
+    }
+
+    /// With only the relays to go by, the distance covered tells how long the owner took between two sends.
+    fn sample_from_afar(
+        &mut self,
+        position: Position,
+        delivery: &Delivery,
+        travel: Span,
+        tick: Span,
+    ) -> Sample {
+        let step = self.recent.back().and_then(|last| {
+            let (before, after) = (last.state.velocity, position.motion());
+            let speed = (before + after).length() / 2.0;
+            let is_steady = speed > TELLING_SPEED && before.distance(after) < speed / 4.0;
+            is_steady
+                .then(|| Span::from_secs_f64((last.position.feet.distance(position.feet) / speed).into()))
+        });
+        step.into_iter().for_each(|step| self.cadence.add(step));
+        let is_slower = self.cadence.interval().is_some_and(|interval| interval > tick + ON_TIME / 2);
+        let skipped_none = step.is_none_or(|step| step < tick * 3 / 2);
+        let excuse = if is_slower && skipped_none { Starvation::Beating } else { Starvation::Late };
+        Sample { excuse, ..self.sample(position, true, delivery.seen, delivery.sent - travel, step) }
+    }
+
+    /// `step` is the time expected since the last position, where `sent` is only an estimate.
+    fn sample(
+        &self,
+        position: Position,
+        alive: bool,
+        seen: CaptureTime,
+        sent: CaptureTime,
+        step: Option<Span>,
+    ) -> Sample {
+        let last = self.recent.back();
+        let continues =
+            last.filter(|last| !self.broken && last.position.stance.life_bit() == position.stance.life_bit());
+        let observed = ServerTime(sent.0);
+        let expected = continues.zip(step).map(|(last, step)| last.state.time + step - observed);
+        let evened = expected.filter(|by| by.abs() < MOST_EVENED * 3).map_or(Span::ZERO, |by| by * 3 / 4);
+        let time = observed + evened.clamp(-MOST_EVENED, MOST_EVENED);
+        let floor =
+            if position.stance.is_standing() { Some(position.feet.z) } else { continues.and(self.floor) };
+        let state = State {
+            at: last.map_or(seen, |last| seen.max(last.state.at)),
+            time: last.map_or(time, |last| time.max(last.state.time + Span(1000))),
+            position: position.feet,
+            velocity: position.motion(),
+            shape: SHAPE,
+            life: self.life.wrapping_add(continues.is_none().into()),
+            alive,
+            detail: physics::detail(&position, floor.unwrap_or(f32::MIN)),
+        };
+        Sample { position, state, sent, arrived: None, excuse: Starvation::Late }
+    }
+
+    fn add(&mut self, sample: Sample, player: &mut Player) {
+        if sample.position.stance.is_standing() {
+            self.floor = Some(sample.position.feet.z);
+        } else if sample.state.life != self.life {
+            self.floor = None;
+        }
+        (self.life, self.broken) = (sample.state.life, false);
+        if self.recent.len() == REMEMBERED {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(sample);
+        player.states.insert_by(sample.state, |old| old.time <= sample.state.time);
+    }
+
+    fn find(&mut self, position: &Position, sent_by: CaptureTime) -> Option<&mut Sample> {
+        let is_it = |sample: &&mut Sample| sample.position == *position && sample.sent <= sent_by + ON_TIME;
+        self.recent.iter_mut().rev().find(is_it)
+    }
+}
