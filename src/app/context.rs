@@ -1,7 +1,7 @@
 //! What a panel may read, and how it asks for changes.
 
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::{Command, Document, Focus, Opening};
 use crate::analysis::JudgedShot;
@@ -57,15 +57,15 @@ impl<'a> Context<'a> {
 
     /// `None` if there is no match.
     pub fn scene(&self) -> Option<Scene<'a>> {
+        self.game().map(|_| self.any_scene())
+    }
+
+    /// Of an empty match if there is none, since a bare lagometer can be annotated and exported too.
+    pub fn any_scene(&self) -> Scene<'a> {
+        static EMPTY: LazyLock<Match> = LazyLock::new(Match::default);
         let Focus { seat, cursor, subject, .. } = *self.focus;
-        Some(Scene {
-            study: self.study,
-            game: self.game()?,
-            viewer: seat.viewer,
-            at: cursor,
-            shot: self.shot(),
-            focus: subject,
-        })
+        let game = self.game().unwrap_or(&EMPTY);
+        Scene { study: self.study, game, viewer: seat.viewer, at: cursor, shot: self.shot(), focus: subject }
     }
 
     pub fn sight(&self) -> Sight<'a> {

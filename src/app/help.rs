@@ -41,13 +41,13 @@ pub(super) fn show(cx: &Context) {
 
 fn contents(ui: &mut Ui) {
     ui.spacing_mut().item_spacing = egui::vec2(28.0, 1.0);
-    let [shots, time, timeline, world, window] = &*GROUPS;
+    let [shots, time, timeline, world, pictures, window] = &*GROUPS;
     ui.columns_const(|[first, second, third]| {
-        [shots, time].into_iter().for_each(|bindings| group(first, bindings));
+        [shots, time, world].into_iter().for_each(|bindings| group(first, bindings));
         group(second, timeline);
         title(second, "Pointer on the timeline");
         POINTER.into_iter().for_each(|(what, how)| line(second, what, &[how.to_owned()]));
-        [world, window].into_iter().for_each(|bindings| group(third, bindings));
+        [pictures, window].into_iter().for_each(|bindings| group(third, bindings));
     });
     ui.reset_style();
     title(ui, "Colours and marks");

@@ -14,8 +14,15 @@ pub(super) struct Binding {
     pub keys: Vec<(KeyboardShortcut, Command)>,
 }
 
-pub(super) static GROUPS: LazyLock<[(&str, Vec<Binding>); 5]> = LazyLock::new(|| {
-    [("Shots", shots()), ("Time", time()), ("Timeline", timeline()), ("World", world()), ("Window", window())]
+pub(super) static GROUPS: LazyLock<[(&str, Vec<Binding>); 6]> = LazyLock::new(|| {
+    [
+        ("Shots", shots()),
+        ("Time", time()),
+        ("Timeline", timeline()),
+        ("World", world()),
+        ("Pictures", pictures()),
+        ("Window", window()),
+    ]
 });
 
 fn plain(key: Key) -> KeyboardShortcut {
@@ -99,6 +106,25 @@ fn world() -> Vec<Binding> {
     ]
 }
 
+fn pictures() -> Vec<Binding> {
+    let tools = [(Key::T, share::Tool::Text), (Key::A, share::Tool::Arrow), (Key::B, share::Tool::Box)];
+    let history = |way| if way == Way::Back { share::Command::Undo } else { share::Command::Redo };
+    let tool = |what, (key, tool)| one(what, shift(key), share::Command::Tool(tool));
+    let exports = [
+        one("Export a picture", control(Key::E), share::Command::Export),
+        one("Copy the shot's picture", control_shift(Key::E), share::Command::CopyPicture),
+    ];
+    let drawing = ["Write on a view", "Draw an arrow", "Draw a box"]
+        .into_iter()
+        .zip(tools)
+        .map(|(what, key)| tool(what, key));
+    exports
+        .into_iter()
+        .chain(drawing)
+        .chain([pair("Undo, redo", [control(Key::Z), control(Key::Y)], history)])
+        .collect()
+}
+
 fn window() -> Vec<Binding> {
     let digits = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8];
     let layouts =
@@ -108,7 +134,6 @@ fn window() -> Vec<Binding> {
         one("Open files", control(Key::O), File::Choose),
         one("Add the other end's capture", control_shift(Key::O), File::ChooseMore),
         one("Attach to a server", control(Key::L), attach::Command::ShowDialog),
-        one("Export a picture", control(Key::E), share::Command::Export),
         one("What if", plain(Key::Num9), what_if::Command::Show),
         Binding { what: "Show a panel", keys: digits.map(plain).into_iter().zip(panels).collect() },
         Binding {

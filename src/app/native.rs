@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use egui::ViewportBuilder;
+use resvg::{tiny_skia, usvg};
 
 use super::arrangement::USUAL_SIZE;
 use super::{Config, Opening, Window};
@@ -33,12 +34,22 @@ pub(super) fn launch(set_up: impl FnOnce(&mut Window)) -> Result<(), Error> {
     set_up(&mut window);
     let viewport = ViewportBuilder::default()
         .with_app_id("lagscope")
+        .with_icon(icon().unwrap_or_default())
         .with_inner_size(USUAL_SIZE)
         .with_min_inner_size([200.0, 100.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     eframe::run_native_ext("lagscope", options, Some(context), Box::new(|_| Ok(Box::new(window)))).map_err(
         |error| Error::new(format_args!("the window could not be opened ({error}); {WITHOUT_WINDOW}")),
     )
+}
+
+fn icon() -> Option<egui::IconData> {
+    const SIDE: u32 = 128;
+    let drawing =
+        usvg::Tree::from_str(include_str!("../../assets/lagscope.svg"), &usvg::Options::default()).ok()?;
+    let mut pixels = tiny_skia::Pixmap::new(SIDE, SIDE)?;
+    resvg::render(&drawing, tiny_skia::Transform::identity(), &mut pixels.as_mut());
+    Some(egui::IconData { rgba: pixels.take_demultiplied(), width: SIDE, height: SIDE })
 }
 
 fn has_display() -> bool {

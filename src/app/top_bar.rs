@@ -40,7 +40,9 @@ pub(super) fn show(window: &mut Parts, ui: &mut Ui, cx: &Context) {
                     "A picture to post or send",
                     share::Command::Export,
                 );
-                bind(ui.button("What if…"), cx, "Replay under other settings", what_if::Command::Show);
+                if cx.game().is_some() {
+                    bind(ui.button("What if…"), cx, "Replay under other settings", what_if::Command::Show);
+                }
                 window.panels.share.toolbar(ui);
                 viewer_menu(ui, cx);
                 warnings(ui, cx);

@@ -106,9 +106,7 @@ impl Panels {
     pub fn finish(&mut self, cx: &Context, placed: &[(&str, Rect)]) {
         self.statistics.receive();
         self.timeline.end_frame(cx.egui, &cx.document.study, cx.focus.cursor);
-        if let Some(scene) = cx.scene() {
-            self.share.finish(cx.egui, &scene, placed);
-        }
+        self.share.finish(cx.egui, &cx.any_scene(), placed);
     }
 
     fn world(&mut self, ui: &mut Ui, cx: &Context, scene: &Scene) {
@@ -123,15 +121,13 @@ impl Panels {
         let shown = self.timeline.show(ui, &cx.sight());
         cx.hover(shown.hover);
         shown.requests.into_iter().for_each(|request| cx.send(request));
-        if let Some(scene) = cx.scene() {
-            self.share.annotate(ui, &scene, Projection::time(shown.lanes, cx.focus.stretch.range()));
-        }
+        self.share.annotate(ui, &cx.any_scene(), Projection::time(shown.lanes, cx.focus.stretch.range()));
     }
 
     fn ranges(&mut self, ui: &mut Ui, cx: &Context) {
         ui.weak("Shift+drag on the timeline selects a range,\nwhich limits the tables and the statistics.");
         let selected = cx.focus.selection.map(|range| range.range());
-        if let Some(range) = cx.scene().and_then(|scene| self.share.ranges(ui, &scene, selected)) {
+        if let Some(range) = self.share.ranges(ui, &cx.any_scene(), selected) {
             cx.send(Travel::SelectRange(Some(range.into())));
             cx.send(Travel::Fit);
         }
