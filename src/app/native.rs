@@ -45,8 +45,12 @@ pub(super) fn launch(set_up: impl FnOnce(&mut Window)) -> Result<(), Error> {
 
 fn icon() -> Option<egui::IconData> {
     const SIDE: u32 = 128;
-    let drawing =
-        usvg::Tree::from_str(include_str!("../../assets/lagscope.svg"), &usvg::Options::default()).ok()?;
+    let drawing = usvg::Tree::from_str(
+        include_str!("../../assets/lagscope.svg"),
+        &Default::default(),
+        &Default::default(),
+    )
+    .ok()?;
     let mut pixels = tiny_skia::Pixmap::new(SIDE, SIDE)?;
     resvg::render(&drawing, tiny_skia::Transform::identity(), &mut pixels.as_mut());
     Some(egui::IconData { rgba: pixels.take_demultiplied(), width: SIDE, height: SIDE })
