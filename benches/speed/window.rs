@@ -56,13 +56,7 @@ fn millis(duration: Duration) -> f64 {
     duration.as_secs_f64() * 1e3
 }
 
-/// Where the system has no such clock, time on the wall stands in, which can only be more.
 fn thread_time() -> Duration {
-    #[cfg(unix)]
-    return rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime)
-        .try_into()
-        .expect("it is positive");
-    #[cfg(not(unix))]
     std::time::UNIX_EPOCH.elapsed().expect("it is after 1970")
 }
 
