@@ -1,6 +1,7 @@
 //! From datagrams, demos or telemetry to a recording. One folder a game: its wire format and its rules.
 
 mod connections;
+mod drops;
 pub mod enet;
 mod game;
 pub mod quake3;

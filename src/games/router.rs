@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 
 use rustc_hash::FxHashMap;
 
+use super::drops::Drops;
 use super::udp::{self, AnyUdp};
 use super::waiting::{Next, Waiting};
 use super::{Decoder, GAMES, Game};
@@ -34,6 +35,8 @@ struct Server {
 pub struct Router {
     feed: Box<dyn Feed>,
     only_server: Option<SocketAddr>,
+    /// No datagram has passed that filter yet.
+    is_all_filtered: bool,
     tap: Option<Tap>,
     taps_any_flow: bool,
     /// In the order found, so that every run numbers links and matches alike.
@@ -43,6 +46,7 @@ pub struct Router {
     latest: usize,
     waiting: Waiting,
     any_udp: AnyUdp,
+    drops: Drops,
     next_step: CaptureTime,
     description: String,
 }
@@ -53,6 +57,7 @@ impl Router {
         Self {
             feed,
             only_server,
+            is_all_filtered: true,
             tap: None,
             taps_any_flow: only_server.is_some(),
             servers: Vec::new(),
@@ -60,6 +65,7 @@ impl Router {
             latest: 0,
             waiting: Waiting::default(),
             any_udp: AnyUdp::default(),
+            drops: Drops::default(),
             next_step: CaptureTime::MIN,
             description: String::new(),
         }
@@ -81,6 +87,7 @@ impl Router {
         if self.only_server.is_some_and(|only| datagram.source != only && datagram.destination != only) {
             return;
         }
+        self.is_all_filtered = false;
         if recording.wire_detail == WireDetail::Headers {
             write_wire(datagram, "", recording);
         }
@@ -207,6 +214,7 @@ impl Router {
         self.next_step = now + STEP;
         self.close_overdue(now, recording);
         self.any_udp.advance(now, recording);
+        self.drops.advance(now, recording);
         let decoded = self.servers.iter_mut().map(|server| server.decoder.advance(now, recording));
         let settled = decoded.chain(self.waiting.since()).fold(now, CaptureTime::min);
         recording.settled = recording.settled.max(Some(settled));
@@ -224,7 +232,6 @@ impl Source for Router {
     fn pump(&mut self, recording: &mut Recording) -> Result<Progress, Error> {
         let (mut batch, progress) = self.feed.next_batch()?;
         recording.packets += batch.packets;
-        recording.capture_drops = recording.capture_drops.saturating_add(batch.drops);
         recording.clocks.append(&mut batch.clocks);
         for datagram in batch.iter() {
             if datagram.at >= self.next_step {
@@ -233,12 +240,18 @@ impl Source for Router {
             recording.cover(datagram.at);
             self.route(&datagram, recording);
         }
+        self.drops.report(batch.drops, progress == Progress::Live, recording);
         if let Some(quiet_until) = batch.quiet_until.filter(|&until| until >= self.next_step) {
             self.step(quiet_until, recording);
         }
         batch.warnings.into_iter().for_each(|warning| recording.warn(warning));
         if progress == Progress::Done {
             self.stop(recording);
+            if let Some(server) = self.only_server.filter(|_| self.is_all_filtered) {
+                return Err(Error::new(format_args!(
+                    "no UDP packet goes to or from {server}; leave out --server to see which servers there are"
+                )));
+            }
         }
         Ok(progress)
     }
@@ -248,6 +261,7 @@ impl Source for Router {
         self.any_udp.finish(recording);
         self.places.clear();
         self.servers.drain(..).for_each(|mut server| server.decoder.finish(recording));
+        self.drops.finish(recording);
         recording.settled = recording.settled.max(recording.extent.map(|(_, last)| last + Span(1)));
     }
 }

@@ -37,8 +37,11 @@ fn recognise(held: &[Datagram]) -> Option<SocketAddr> {
 fn by_greeting(held: &[Datagram], limits: &Limits) -> Option<SocketAddr> {
     let first = held.first()?;
     let packet = Packet::parse(first.payload, limits)?;
-    let greets = packet.bunches().flat_map(control::lines).any(|line| line.starts_with("HELLO "));
-    greets.then_some(first.destination)
+    packet.bunches().flat_map(control::lines).find_map(|line| match line.split_once(' ')?.0 {
+        "HELLO" => Some(first.destination),
+        "CHALLENGE" => Some(first.source),
+        _ => None,
+    })
 }
 
 fn mid_stream(held: &[Datagram], limits: &Limits) -> Option<SocketAddr> {

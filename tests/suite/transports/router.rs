@@ -1,11 +1,12 @@
 use std::sync::mpsc;
 
+use lagscope::capture::{Batch, Feed};
 use lagscope::games::Router;
 use lagscope::netcode::Span;
-use lagscope::recording::{Progress, Recording, Source, Vantage, WireDetail};
+use lagscope::recording::{Basis, Error, Progress, Recording, Source, Vantage, WireDetail};
 
 use super::any_udp::{game, other_traffic};
-use super::network::{SERVER, Seen, decode, drain, in_order, noise, only_link, router};
+use super::network::{SERVER, Seen, counts, decode, drain, in_order, noise, only_link, router};
 use super::unreal::played;
 
 fn among_other_traffic() -> Vec<Seen> {
@@ -62,6 +63,42 @@ fn a_named_server_is_the_only_one_read() {
         only_link(&drain(router(among_other_traffic(), 100, video), WireDetail::Nothing)).server,
         video
     );
+}
+
+#[test]
+fn a_named_server_that_is_not_there_is_an_error() {
+    let mut router = router(other_traffic(), usize::MAX, SERVER.parse().ok());
+    let error = router.pump(&mut Recording::default()).unwrap_err().to_string();
+    assert!(error.starts_with("no UDP packet goes to or from 203.0.113.5:7777"), "{error}");
+}
+
+/// Gives one datagram a batch, and reports an empty one as dropped: at once if it is live, else at the end.
+struct Dropping(std::vec::IntoIter<Seen>, Progress, u64);
+
+impl Feed for Dropping {
+    fn next_batch(&mut self) -> Result<(Batch, Progress), Error> {
+        let (mut batch, next) = (Batch::default(), self.0.next());
+        next.iter().filter(|seen| !seen.payload.is_empty()).for_each(|seen| batch.push(seen.datagram()));
+        self.2 += u64::from(next.is_some() && batch.is_empty());
+        if self.1 == Progress::Live || next.is_none() {
+            batch.drops = std::mem::take(&mut self.2);
+        }
+        Ok((batch, if next.is_some() { self.1 } else { Progress::Done }))
+    }
+}
+
+#[test]
+fn what_the_capture_dropped_is_not_given_as_certain_loss() {
+    let mut seen = played(0).capture(Vantage::Client);
+    seen.retain(|seen| seen.header.source == SERVER.parse().unwrap());
+    seen[100..105].iter_mut().for_each(|seen| seen.payload.clear());
+    let [live, file] = [Progress::Live, Progress::Reading(0.5)].map(|progress| {
+        let feed = Box::new(Dropping(seen.clone().into_iter(), progress, 0));
+        let recording = drain(Router::new(feed, None), WireDetail::Nothing);
+        let down = only_link(&recording).down;
+        (recording.capture_drops, counts(&down).lost, counts(&down).not_captured, down.loss)
+    });
+    assert_eq!((live, file), ((5, 10, 5, Some(Basis::Observed)), (5, 15, 0, Some(Basis::Modelled))));
 }
 
 #[test]
