@@ -117,8 +117,8 @@ impl Words<'_> {
                 });
                 format!("the server refused the shot{}", reason.unwrap_or_default())
             }
-            Cause::ShooterDead => "the shooter had already died there when the shot arrived".into(),
-            Cause::TargetDead => format!("{subject} had already died there when the shot arrived"),
+            Cause::ShooterDead => "the shooter was already dead when the shot arrived".into(),
+            Cause::TargetDead => format!("{subject} was already dead when the shot arrived"),
             Cause::TargetRespawned => {
                 format!("{subject} had already respawned or teleported when the shot arrived")
             }

@@ -70,6 +70,11 @@ impl<T> Series<T> {
         (self.between((0, 0), place), self.between(place, self.end()))
     }
 
+    /// Drops the oldest chunks, down to about `count` samples.
+    pub fn keep_newest(&mut self, count: usize) {
+        self.sealed.drain(..self.sealed.len().saturating_sub(count / CHUNK));
+    }
+
     fn chunk(&self, index: usize) -> &[T] {
         self.sealed.get(index).map_or(&self.tail, |chunk| chunk)
     }

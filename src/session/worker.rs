@@ -63,6 +63,9 @@ impl Status {
 /// Decoders and client rules look this far back from the settled moment at most.
 const WORKING_HISTORY: Span = Span::from_secs(60);
 
+/// Described packets outweigh all else on a full server, so a live session keeps only this many.
+const RECENT_WIRE_RECORDS: usize = 300_000;
+
 struct Shared {
     latest: Mutex<(Arc<Study>, Status)>,
     stopping: AtomicBool,
@@ -186,6 +189,7 @@ impl Reader {
                 recording.forget_tracks_before(settled - WORKING_HISTORY)
             }
             Keep::Recent(span) => {
+                recording.wire.keep_newest(RECENT_WIRE_RECORDS);
                 let at = settled - span.max(WORKING_HISTORY);
                 if at > recording.start() && due(&at) {
                     recording.forget_before(at);

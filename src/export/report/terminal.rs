@@ -72,7 +72,7 @@ fn input(recording: &Recording, summary: &Summary) -> Vec<String> {
     for (index, fit) in recording.clocks.iter().enumerate() {
         lines.push(format!(
             "The clock of file {} is off by {:+.3} s (± {:.0} ms) and drifts {:+.0} ppm; {} shared points fit that to {:.1} ms.",
-            index + 2, fit.offset_s, fit.bound_ms, fit.drift_ppm, fit.shared, fit.residual_ms
+            index + 2, (fit.offset_s * 1e3).round() / 1e3 + 0.0, fit.bound_ms, fit.drift_ppm.round() + 0.0, fit.shared, fit.residual_ms
         ));
     }
     lines
