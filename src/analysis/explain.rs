@@ -29,6 +29,16 @@ pub fn explain(shot: &JudgedShot) -> Explanation {
     }
 }
 
+/// The size of a length, to as many decimals as matter.
+pub fn length_text(length: f32, unit: &str) -> String {
+    let decimals = match length.abs() {
+        ..0.095 => 2,
+        ..20.0 => 1,
+        _ => 0,
+    };
+    format!("{:.decimals$} {unit}", length.abs())
+}
+
 fn millis(span: Span) -> String {
     format!("{:.0} ms", span.abs().millis())
 }
@@ -37,12 +47,7 @@ struct Words<'a>(&'a JudgedShot);
 
 impl Words<'_> {
     fn length(&self, length: f32) -> String {
-        let decimals = match length.abs() {
-            ..0.095 => 2,
-            ..20.0 => 1,
-            _ => 0,
-        };
-        format!("{:.decimals$} {}", length.abs(), self.0.setting.unit)
+        length_text(length, &self.0.setting.unit)
     }
 
     fn subject(&self) -> &str {
@@ -216,7 +221,7 @@ impl Words<'_> {
                 "Server",
                 &shot.server,
                 names.server_target.as_deref(),
-                judgement.server_margin,
+                judgement.server_margin.filter(|_| self.0.server_traced()),
             ));
         }
         if let Some(miss) = self.0.miss() {

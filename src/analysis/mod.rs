@@ -15,7 +15,7 @@ mod tally;
 
 pub use cause::Cause;
 pub use diagnosis::{Diagnosis, Trouble};
-pub use explain::{Explanation, explain};
+pub use explain::{Explanation, explain, length_text};
 pub use findings::{Findings, JudgedShot, Names, PlayerKey, Setting};
 pub use health::{DirectionHealth, LinkHealth, Stall};
 pub use judgement::{Judgement, Outcome, judge};
