@@ -75,7 +75,9 @@ impl Change {
             if found == self.before.as_ref() {
                 contents.notes.remove(&self.id);
             }
-            self.after.clone().map(|note| contents.add(self.id, note));
+            if let Some(note) = &self.after {
+                contents.add(self.id, note.clone());
+            }
         }
     }
 }

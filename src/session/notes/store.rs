@@ -55,23 +55,25 @@ impl Store {
     }
 
     /// Returns a notice if the notes are safe, but not where they belong.
-    pub fn save(&self, loaded: &Loaded) -> io::Result<Option<Notice>> {
+    pub fn save(&self, loaded: &Loaded) -> Result<Option<Notice>, Error> {
         if loaded.spare_damage.is_some() {
             let aside = format!("{}.damaged", jiff::Timestamp::now().as_millisecond());
-            fs::rename(&self.spare, self.spare.with_added_extension(aside))?;
+            fs::rename(&self.spare, self.spare.with_added_extension(aside)).map_err(Error::new)?;
         }
         let mut contents = Contents { notes: loaded.all.notes.clone(), removed: Vec::new() };
         let mut notice = loaded.notice();
         match (&self.beside, &loaded.beside) {
             (Some(path), Ok(beside)) => match file::write(path, &contents) {
-                Ok(()) if self.spare.exists() => return fs::remove_file(&self.spare).map(|()| notice),
+                Ok(()) if self.spare.exists() => {
+                    return fs::remove_file(&self.spare).map(|()| notice).map_err(Error::new);
+                }
                 Ok(()) => return Ok(notice),
                 Err(error) => {
                     contents.removed =
                         beside.notes.keys().filter(|id| !contents.notes.contains_key(id)).copied().collect();
                     contents.notes.retain(|id, note| beside.notes.get(id) != Some(note));
                     notice = Some(Notice::new(
-                        format_args!("Notes cannot be saved beside the capture: {}.", error.kind()),
+                        format_args!("Notes cannot be kept beside the capture: {error}."),
                         format_args!("They are kept in {}, and come back with it.", self.spare.display()),
                     ));
                 }
