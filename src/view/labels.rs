@@ -143,7 +143,7 @@ impl Labels {
             let stack =
                 |size: Vec2, line: &Arc<Galley>| vec2(size.x.max(line.size().x), size.y + line.size().y);
             let size = lines.iter().fold(Vec2::ZERO, stack) + 2.0 * PADDING;
-            let gaps = if minor { &GAPS[..2] } else { &GAPS };
+            let gaps = if minor { &GAPS[..3] } else { &GAPS };
             let Some(place) = self.room.place_within(gaps, subject, size) else { continue };
             let end = subject.clamp(place.center());
             if place.distance_to_pos(end) > 3.0 * GAPS[0] && self.room.frame.contains(end) {

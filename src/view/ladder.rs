@@ -9,9 +9,9 @@ use super::theme::{self, Palette};
 use super::{Scene, fonts, solid};
 use crate::analysis::Outcome;
 use crate::netcode::{CaptureTime, Span};
-use crate::recording::{Direction, Fate, Fault, Link, Shot, Vantage};
+use crate::recording::{Direction, EventKind, Fate, Fault, Link, Shot, Vantage};
 
-pub const HEIGHT: f32 = 124.0;
+pub const HEIGHT: f32 = 138.0;
 
 /// One packet's trip.
 struct Rung {
@@ -39,7 +39,7 @@ pub fn show(ui: &mut Ui, scene: &Scene) {
     };
     let round_trip = link.round_trips.latest(shot.at).or(link.round_trips.first());
     let one_way = round_trip.map(|trip| Span::from_millis_f64(f64::from(trip.millis) / 2.0));
-    let rails = Rect::from_min_max(rect.min + vec2(44.0, 22.0), rect.max - vec2(4.0, 42.0));
+    let rails = Rect::from_min_max(rect.min + vec2(44.0, 22.0), rect.max - vec2(4.0, 56.0));
     let small = fonts::regular(fonts::SMALL);
     for (name, y) in [("Client", rails.top()), ("Server", rails.bottom())] {
         painter.hline(rails.x_range(), y, Stroke::new(1.0, palette.line));
@@ -60,11 +60,14 @@ pub fn show(ui: &mut Ui, scene: &Scene) {
     labels.reserve(rails);
     let mut ladder = Ladder { painter: &painter, palette, rails, range, labels };
     let one_way = one_way.unwrap_or_default();
-    ladder.packets(&link.up, link.vantage == Vantage::Server, one_way, true);
-    let lost = ladder.packets(&link.down, link.vantage == Vantage::Client, one_way, false);
+    let lost_up = ladder.packets(&link.up, link.vantage == Vantage::Server, one_way, true);
+    let lost_down = ladder.packets(&link.down, link.vantage == Vantage::Client, one_way, false);
     ladder.journey(shot, one_way);
-    if let Some(middle) = lost.get(lost.len() / 2) {
-        ladder.label(ladder.server(*middle), palette.bad, &format!("{} lost", lost.len()));
+    ladder.events(scene, shot, if link.vantage == Vantage::Client { one_way } else { Span::ZERO });
+    for (lost, way) in [(lost_down, "down"), (lost_up, "up")] {
+        if let Some(middle) = lost.get(lost.len() / 2) {
+            ladder.label(*middle, palette.bad, &format!("{} lost {way}", lost.len()));
+        }
     }
     ladder.labels.paint();
 }
@@ -76,8 +79,10 @@ fn link_of<'a>(scene: &Scene<'a>, shot: &Shot) -> Option<&'a Link> {
 
 /// From before the last update that the shooter had, to after the verdict came back.
 fn range_around(shot: &Shot, one_way: Span) -> Range<CaptureTime> {
-    let (least, most) = (Span::from_millis(80), Span::from_millis(1500));
+    let (least, most) = (Span::from_millis(80), Span::from_secs(5));
     let starved = shot.guess.map_or(Span::ZERO, |guess| guess.span);
+    // A fault is news that was still on its way, so the picture starts before it could have set out.
+    let starved = if shot.faults.is_empty() { starved } else { starved + one_way * 2 };
     let last = shot.journey.told.or(shot.journey.judged).unwrap_or(shot.at + one_way * 2);
     shot.at - (starved + one_way + least).clamp(least, most)
         ..shot.at + (last - shot.at + least / 2).clamp(least, most)
@@ -108,14 +113,8 @@ impl Ladder<'_> {
         theme::outcome_mark(&painter, middle, 2.0 + 1.5 * width, Outcome::Dud);
     }
 
-    /// Draws one direction, and returns when each lost packet was sent.
-    fn packets(
-        &self,
-        direction: &Direction,
-        seen_arriving: bool,
-        one_way: Span,
-        up: bool,
-    ) -> Vec<CaptureTime> {
+    /// Draws one direction, and returns where each lost packet was sent.
+    fn packets(&self, direction: &Direction, seen_arriving: bool, one_way: Span, up: bool) -> Vec<Pos2> {
         let rung = |packet: &crate::recording::Packet| {
             let transit = packet.transit_ms.map_or(one_way, |millis| Span::from_millis_f64(millis.into()));
             let sent = if seen_arriving { packet.at - transit } else { packet.at };
@@ -134,19 +133,40 @@ impl Ladder<'_> {
                 Fate::Lost => {
                     if self.rails.contains(ends[0].lerp(ends[1], 0.5)) {
                         self.lost(ends, if up { 0.6 } else { 1.0 });
-                        lost.push(sent);
+                        lost.push(ends[0]);
                     }
                     continue;
                 }
                 Fate::Reordered => self.palette.frozen,
                 _ if up => self.palette.weak.gamma_multiply(0.18),
-                _ => self.palette.good.gamma_multiply(0.75),
+                _ => self.palette.good.gamma_multiply(0.55),
             };
             if let Some(ends) = solid::clip(ends, self.rails) {
                 self.painter.line_segment(ends, Stroke::new(1.0, colour));
             }
         }
         lost
+    }
+
+    /// What befell the two players on the server before it judged. The capture heard of it `delay` later.
+    fn events(&mut self, scene: &Scene, shot: &Shot, delay: Span) {
+        let until = shot.journey.judged.unwrap_or(self.range.end).min(self.range.end);
+        for event in scene.game.events.range(self.range.start + delay..until + delay) {
+            let Some(player) =
+                event.player.filter(|id| [Some(shot.shooter), shot.subject].contains(&Some(*id)))
+            else {
+                continue;
+            };
+            let verb = match event.kind {
+                EventKind::Death { .. } => "died",
+                EventKind::Spawn => "respawned",
+                EventKind::Leave => "left",
+                EventKind::Join | EventKind::Restart => continue,
+            };
+            let (at, colour) = (self.server(event.at - delay), self.palette.warning);
+            self.painter.rect_filled(Rect::from_center_size(at, Vec2::splat(7.0)), 1.0, colour);
+            self.label(at, colour, &format!("{} {verb}", scene.name(player)));
+        }
     }
 
     /// The shot on its way up, and the verdict on its way back, as far as they are known.

@@ -1,11 +1,11 @@
 //! The shooter's screen: what was under the crosshair, and where the server had it.
 
-use egui::{Color32, Pos2, Rect, Sense, Stroke, Ui, Vec2, vec2};
+use egui::{Align2, Color32, Pos2, Rect, Sense, Stroke, Ui, Vec2, vec2};
 
 use super::projection::Lens;
 use super::shot_marks::{self, Stage};
 use super::solid::{self, Look};
-use super::{Projection, Scene, labels};
+use super::{Projection, Scene, fonts, labels};
 use crate::netcode::{Body, Ray, Vec3};
 use crate::recording::Shot;
 use crate::session::notes::Surface;
@@ -46,6 +46,7 @@ pub fn show(ui: &mut Ui, scene: &Scene) -> Projection {
         stage.shot_bodies(shot, true);
         motion(&mut stage, shot);
         server_aim(&mut stage, shot, &target);
+        fault(&mut stage);
     } else if let Some(subject) = shot.subject {
         stage.sighting(subject);
     }
@@ -115,6 +116,18 @@ fn server_aim(stage: &mut Stage, shot: &Shot, target: &Body) -> Option<()> {
     Some(())
 }
 
+/// Where the server's verdict did not come down to shapes, says so, since the shapes cannot.
+fn fault(stage: &mut Stage) -> Option<()> {
+    let judged = stage.scene.shot.filter(|judged| !judged.shot.faults.is_empty())?;
+    let text = format!("On the server: {}", judged.judgement.cause?.label().to_lowercase());
+    let colour = stage.palette.outcome(judged.judgement.outcome);
+    let line = labels::one_line(stage.painter, &text, fonts::bold(fonts::BODY), colour, stage.rect.width());
+    let place = Align2::CENTER_BOTTOM.anchor_size(stage.rect.center_bottom() - vec2(0.0, 4.0), line.size());
+    stage.labels.reserve(place);
+    stage.painter.galley(place.min, line, colour);
+    Some(())
+}
+
 /// Which way the target was crossing the screen, and how fast.
 fn motion(stage: &mut Stage, shot: &Shot) -> Option<()> {
     let (velocity, body) = (shot.velocity?, shot_marks::bodies(shot).next()?);
@@ -125,7 +138,7 @@ fn motion(stage: &mut Stage, shot: &Shot) -> Option<()> {
     let (middle, half) = (stage.rect.left_top() + vec2(16.0, 16.0), across.normalized() * 10.0);
     solid::arrow(stage.painter, [middle - half, middle + half], Stroke::new(1.2, stage.palette.weak));
     let text = format!("moving across at {}/s", stage.scene.length(across.length()));
-    let font = super::fonts::regular(super::fonts::SMALL);
+    let font = fonts::regular(fonts::SMALL);
     let line = labels::one_line(stage.painter, &text, font, stage.palette.weak, stage.rect.width() - 36.0);
     let place = Rect::from_min_size(middle + vec2(16.0, -line.size().y / 2.0), line.size());
     stage.labels.reserve(place.union(Rect::from_center_size(middle, Vec2::splat(24.0))));

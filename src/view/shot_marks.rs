@@ -24,15 +24,20 @@ pub(super) struct Stage<'a> {
     pub labels: Labels,
 }
 
-/// The subject's true body, where the server judged no shape of its own that would tell more.
-pub(super) fn true_body(shot: &Shot) -> Option<Body> {
-    let shape = shot.client.body.filter(|_| shot.server.body.is_none())?.shape;
-    Some(Body { position: shot.true_position?, shape })
+/// The body that the server tested; `None` also where it takes the client's word and tests nothing.
+fn judged_body(shot: &Shot) -> Option<Body> {
+    shot.server.body.filter(|_| shot.rewind.is_none_or(|rewind| rewind.rule != RewindRule::ClientDecides))
+}
+
+/// The subject's true body, where the server judged no shape. Beside a fault it would pass for the reason.
+fn true_body(shot: &Shot) -> Option<Body> {
+    let from_position = || Some(Body { position: shot.true_position?, shape: shot.client.body?.shape });
+    shot.server.body.or_else(from_position).filter(|_| judged_body(shot).is_none() && shot.faults.is_empty())
 }
 
 /// Every body that a shot's picture shows, the drawn one first.
 pub(super) fn bodies(shot: &Shot) -> impl Iterator<Item = Body> {
-    [shot.client.body, shot.server.body, true_body(shot)].into_iter().flatten()
+    [shot.client.body, judged_body(shot), true_body(shot)].into_iter().flatten()
 }
 
 /// Whether the server traced a ray that can be told from the shooter's.
@@ -82,28 +87,24 @@ impl<'a> Stage<'a> {
     pub fn shot_bodies(&mut self, shot: &Shot, verdicts: bool) {
         let (scene, palette) = (self.scene, self.palette);
         let verdict = |side: &Side| if verdicts { verdict_text(scene, shot, side) } else { String::new() };
-        if let Some(body) = &shot.server.body {
+        if let Some(body) = &judged_body(shot) {
             let rewinds = shot.rewind.map(|rewind| rewind.rule).or(scene.game.rewind);
             let title = match rewinds {
-                Some(RewindRule::Within(_)) => "Rewound by the server",
+                Some(RewindRule::Within(_)) if verdicts => "Rewound by the server",
+                Some(RewindRule::Within(_)) => "Rewound",
                 _ => "On the server",
             };
             self.named_body(body, palette.rewound, Look::Dashed, title, &verdict(&shot.server));
         }
         if let Some(body) = &shot.client.body {
             let mode = shot.guess.map(|guess| guess.mode);
-            let colour = mode.map_or(palette.interpolated, |mode| palette.mode(mode));
-            self.named_body(body, colour, Look::Solid, &drawn_title(mode), &verdict(&shot.client));
+            let colour = mode.map_or(palette.weak, |mode| palette.mode(mode));
+            let title = if verdicts { drawn_title(mode) } else { "Drawn".into() };
+            self.named_body(body, colour, Look::Solid, &title, &verdict(&shot.client));
         }
-        if let (Some(body), Some(drawn)) = (true_body(shot), shot.client.body) {
-            let apart = format!("{} from where drawn", scene.length(body.position.distance(drawn.position)));
-            self.named_body(
-                &body,
-                palette.truth,
-                Look::Ghost,
-                "True position",
-                if verdicts { &apart } else { "" },
-            );
+        if let Some(body) = true_body(shot) {
+            let margin = shot.client.ray.filter(|_| verdicts).map(|ray| aim_text(scene, ray.margin(&body)));
+            self.named_body(&body, palette.truth, Look::Ghost, "True position", &margin.unwrap_or_default());
         }
     }
 
@@ -157,9 +158,12 @@ fn verdict_text(scene: &Scene, shot: &Shot, side: &Side) -> String {
     match (verdict.as_str(), margin >= 0.0) {
         ("hit", true) => format!("hit by {length}"),
         ("no hit", false) => format!("missed by {length}"),
-        (_, true) => format!("{verdict}; aim {length} inside"),
-        (_, false) => format!("{verdict}; aim {length} outside"),
+        _ => format!("{verdict}; {}", aim_text(scene, margin)),
     }
+}
+
+fn aim_text(scene: &Scene, margin: f32) -> String {
+    format!("aim {} {}", scene.length(margin.abs()), if margin < 0.0 { "outside" } else { "inside" })
 }
 
 /// Where the cursor is against a shot, in words.

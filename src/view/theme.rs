@@ -1,5 +1,6 @@
 //! Colours, widget styles, the marks for outcomes, and the legend.
 
+use egui::epaint::FontColorTransferFunction;
 use egui::{
     Color32, Context, CornerRadius, FontId, Margin, Painter, Pos2, Response, Sense, Shape, Stroke, Style,
     TextStyle, Theme, Ui, Vec2, vec2,
@@ -57,10 +58,10 @@ impl Palette {
         accent: rgb(0x2f68ad),
         selected: rgb(0x263d5c),
         truth: rgb(0xe6e8ec),
-        interpolated: rgb(0x4596ec),
-        extrapolated: rgb(0xf5d95a),
-        frozen: rgb(0xf08536),
-        rewound: rgb(0xc9a8ff),
+        interpolated: rgb(0x3d8ce8),
+        extrapolated: rgb(0xf8e26e),
+        frozen: rgb(0xee7d2a),
+        rewound: rgb(0xdcbcff),
         good: rgb(0x4fc79c),
         bad: rgb(0xf5544f),
         warning: rgb(0xf5d95a),
@@ -80,12 +81,12 @@ impl Palette {
         accent: rgb(0x2563b8),
         selected: rgb(0xd3e3f9),
         truth: rgb(0x1b1f26),
-        interpolated: rgb(0x2479d8),
-        extrapolated: rgb(0xb88d00),
-        frozen: rgb(0xc2500a),
-        rewound: rgb(0x6b34c0),
+        interpolated: rgb(0x2b83de),
+        extrapolated: rgb(0xbb9100),
+        frozen: rgb(0xa84300),
+        rewound: rgb(0x5c1c9e),
         good: rgb(0x17936f),
-        bad: rgb(0xc4202a),
+        bad: rgb(0xd4223c),
         warning: rgb(0x8f6a00),
         false_positive: rgb(0x00809c),
         other_target: rgb(0xb83585),
@@ -169,6 +170,10 @@ impl Palette {
         (visuals.extreme_bg_color, visuals.faint_bg_color) = (self.background, self.grid);
         (visuals.warn_fg_color, visuals.error_fg_color) = (self.warning, self.bad);
         (visuals.code_bg_color, visuals.hyperlink_color) = (self.raised, self.interpolated);
+        if visuals.dark_mode {
+            // egui's own curve is made for a thinner typeface, and turns this one bold.
+            visuals.text_options.color_transfer_function = FontColorTransferFunction::Gamma(0.8);
+        }
         visuals.weak_text_color = Some(self.weak);
         visuals.window_stroke = Stroke::new(1.0, self.line);
         visuals.window_corner_radius = CornerRadius::same(8);
@@ -223,13 +228,34 @@ pub fn outcome_icon(ui: &mut Ui, outcome: Outcome) -> Response {
 }
 
 /// One entry of a legend: a sample, drawn about the point that it is given, and its name.
-pub(crate) fn legend_entry(ui: &mut Ui, name: &str, sample: impl FnOnce(&Painter, Pos2)) -> Response {
+fn legend_entry(ui: &mut Ui, name: &str, sample: impl FnOnce(&Painter, Pos2)) -> Response {
     let weak = Palette::of(ui.ctx()).weak;
     let galley = ui.painter().layout_no_wrap(name.to_owned(), fonts::regular(fonts::SMALL), weak);
     let (rect, response) = ui.allocate_exact_size(galley.size() + vec2(24.0, 0.0), Sense::hover());
     sample(ui.painter(), rect.left_center() + vec2(7.0, 0.0));
     ui.painter().galley(rect.min + vec2(19.0, 0.0), galley, weak);
     response
+}
+
+fn swatch(ui: &mut Ui, name: &str, colour: Color32) -> Response {
+    let paint = |painter: &Painter, at| {
+        painter.rect_filled(egui::Rect::from_center_size(at, vec2(13.0, 7.0)), 2.0, colour);
+    };
+    legend_entry(ui, name, paint)
+}
+
+/// The colours of packets and of the lagometer's bars, as entries of the current row.
+pub fn packet_legend(ui: &mut Ui) {
+    let palette = Palette::of(ui.ctx());
+    for (name, tone) in [
+        ("Arrived", Tone::Good),
+        ("Lost", Tone::Starved(Starvation::Lost)),
+        ("Late", Tone::Starved(Starvation::Late)),
+        ("Held by a rate limit", Tone::Starved(Starvation::Throttled)),
+        ("Missed its server tick", Tone::Starved(Starvation::Beating)),
+    ] {
+        swatch(ui, name, palette.tone(tone));
+    }
 }
 
 /// The colours of the tracks and the marks of the outcomes, in a row that wraps.
@@ -243,10 +269,7 @@ pub fn legend(ui: &mut Ui) {
             ("Frozen", palette.frozen, "Held still, for lack of updates"),
             ("Rewound", palette.rewound, "Where the server put the player to judge a shot"),
         ] {
-            let swatch = |painter: &Painter, at| {
-                painter.rect_filled(egui::Rect::from_center_size(at, vec2(13.0, 7.0)), 2.0, colour);
-            };
-            legend_entry(ui, name, swatch).on_hover_text(meaning);
+            swatch(ui, name, colour).on_hover_text(meaning);
         }
         for (name, outcome, meaning) in [
             ("Hit", Outcome::Hit, "Both sides saw a hit"),

@@ -2,18 +2,24 @@
 
 use egui::{Align, Layout, RichText, Ui};
 
+use super::sheet::cell;
 use crate::view::{Scene, theme};
 
 pub(super) fn show(ui: &mut Ui, scene: &Scene) {
-    ui.horizontal(|ui| {
-        ui.scope(theme::legend);
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.label(RichText::new("lagscope").small())
+    let row = |ui: &mut Ui, title: &str, entries: &dyn Fn(&mut Ui)| {
+        ui.horizontal(|ui| {
+            cell(ui, 120.0, Align::Min, RichText::new(title).small());
+            entries(ui);
         });
+    };
+    row(ui, "Players and shots", &theme::legend);
+    row(ui, "Packets and updates", &|ui| {
+        theme::packet_legend(ui);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.small("Made with lagscope"));
     });
-    let (update, unit) = (scene.game.update_word, &scene.game.unit);
+    let unit = &scene.game.unit;
     let words = format!(
-        "A client draws other players between two {update}s from the server (interpolated), guesses ahead of \
+        "A client draws other players between two updates from the server (interpolated), guesses ahead of \
          the newest one (extrapolated), or holds them still (frozen). A server may move them back in time to \
          judge a shot (rewound). Observed: read from the recording. Modelled: worked out by the game's rules. \
          Lengths are in the game's own unit ({unit})."

@@ -263,7 +263,7 @@ fn title(ui: &mut Ui, name: &str, detail: &str) {
     });
 }
 
-fn cell(ui: &mut Ui, width: f32, align: Align, text: RichText) {
+pub(super) fn cell(ui: &mut Ui, width: f32, align: Align, text: RichText) {
     ui.allocate_ui_with_layout(vec2(width, 0.0), Layout::top_down(align), |ui| {
         ui.set_width(width);
         ui.add(Label::new(text).wrap());

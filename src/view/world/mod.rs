@@ -44,8 +44,8 @@ pub fn show(ui: &mut Ui, scene: &Scene, camera: &mut Camera) -> Shown {
     let shot = scene.nearby_shot();
     let fired = shot.filter(|shot| scene.is_on(shot));
     if let Some(subject) = subject(scene) {
-        trails::true_trail(&mut stage, subject, true);
         trails::drawn_trail(&mut stage, subject);
+        trails::true_trail(&mut stage, subject, true);
         if camera.ghosts {
             trails::ghosts(&mut stage, subject);
         }
@@ -80,10 +80,12 @@ fn subject(scene: &Scene) -> Option<PlayerId> {
 fn caption(scene: &Scene, plane: Plane) -> String {
     let apart = |shot: &Shot| {
         let mut bodies = shot_marks::bodies(shot);
-        Some(format!(
-            "The two are {} apart",
-            scene.length(bodies.next()?.position.distance(bodies.next()?.position))
-        ))
+        let apart = bodies.next()?.position.distance(bodies.next()?.position);
+        Some(if apart < 0.005 {
+            "Both in one place".into()
+        } else {
+            format!("The two are {} apart", scene.length(apart))
+        })
     };
     match scene.nearby_shot() {
         Some(shot) if scene.is_on(shot) => apart(shot).unwrap_or_default(),

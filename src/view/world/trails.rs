@@ -19,7 +19,8 @@ pub(super) fn true_trail(stage: &mut Stage, player: PlayerId, is_subject: bool) 
         false => (BYSTANDER_TRAIL, Stroke::new(1.0, stage.palette.weak.gamma_multiply(0.4))),
     };
     let past = states.split(|state| state.time <= now).0.rev();
-    let past: Vec<_> = past.take_while(|state| now - state.time <= length && state.alive).collect();
+    let past: Vec<_> =
+        past.take_while(|state| now - state.time <= length).filter(|state| state.alive).collect();
     let joined = |later: &&State, earlier: &&State| {
         later.life == earlier.life && later.time - earlier.time <= scene.game.longest_step
     };
@@ -46,7 +47,8 @@ pub(super) fn drawn_trail(stage: &mut Stage, player: PlayerId) -> Option<()> {
     for drawn in scene.game.drawn(client, player, &frames).into_iter().flatten().filter(|drawn| drawn.alive) {
         let at = stage.lens.to_screen(drawn.body.centre())?;
         if last.is_none_or(|(mode, last)| mode != drawn.mode || at.distance(last) > 1.5) {
-            stage.painter.circle_filled(at, 2.2, stage.palette.mode(drawn.mode));
+            stage.painter.circle_filled(at, 2.4, stage.palette.mode(drawn.mode));
+            stage.labels.avoid(Rect::from_center_size(at, Vec2::splat(4.0)));
             last = Some((drawn.mode, at));
         }
     }
