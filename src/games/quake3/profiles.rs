@@ -1,3 +1,6 @@
 use crate::games::Profile;
 
-pub const PROFILES: &[Profile] = &[];
+pub const PROFILES: &[Profile] = &[
+    Profile { name: "no-compensation", settings: include_str!("profiles/no-compensation.ron") },
+    Profile { name: "unlagged", settings: include_str!("profiles/unlagged.ron") },
+];

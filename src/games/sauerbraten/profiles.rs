@@ -1,3 +1,5 @@
 use crate::games::Profile;
 
-pub const PROFILES: &[Profile] = &[];
+pub const PROFILES: &[Profile] = &[
+    Profile { name: "sauerbraten", settings: include_str!("profiles/sauerbraten.ron") },
+];

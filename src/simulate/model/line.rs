@@ -1,0 +1,157 @@
+//! One direction of a link: what becomes of each packet.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::dice::{Beat, Dice, Spells, scaled};
+use super::trace::{Kept, Sample, Trace};
+use crate::netcode::{CaptureTime, ServerTime, Span};
+use crate::recording::{PlayerId, Starvation};
+use crate::simulate::scenario::Link;
+
+/// Jitter is cut off here, so that only so many earlier packets can hold one up.
+const MOST_DEVIATIONS: f64 = 4.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Delivery<'a> {
+    pub number: i64,
+    pub sent: ServerTime,
+    /// When it arrived, or would have, on the receiver's clock.
+    pub arrives: CaptureTime,
+    /// `Late` if a later packet overtook it.
+    pub missed: Option<Starvation>,
+    /// Whom the recorded update that it stands for had in view.
+    pub in_view: Option<&'a [PlayerId]>,
+}
+
+#[derive(Clone, Debug)]
+struct Recorded {
+    trace: Arc<Trace>,
+    kept: Kept,
+    /// The one-way delay that the trace's lags hold already.
+    delay: Span,
+    /// Whether packets leave at the recorded moments, and not on the sender's beat.
+    on_recorded_times: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Line {
+    /// When the sender sends.
+    pub beat: Beat,
+    pub delay: Span,
+    /// The share of the packets that the bandwidth limit lets out.
+    pub allowed: f64,
+    jitter: Span,
+    loss: f64,
+    reorder: f64,
+    reorder_by: Span,
+    outages: Option<Spells>,
+    stalls: Option<Spells>,
+    recorded: Option<Recorded>,
+    dice: Dice,
+}
+
+impl Line {
+    pub fn new(link: &Link, beat: Beat, packet_bytes: f64, dice: Dice) -> Self {
+        let budget = link.bytes_per_second * beat.period.secs();
+        Self {
+            beat,
+            delay: Span::from_millis_f64(link.delay_ms),
+            allowed: if budget > 0.0 { (budget / packet_bytes).min(1.0) } else { 1.0 },
+            jitter: Span::from_millis_f64(link.jitter_ms),
+            loss: link.loss_percent / 100.0,
+            reorder: link.reorder_percent / 100.0,
+            reorder_by: Span::from_millis_f64(link.reorder_ms),
+            outages: Spells::new(link.outage_percent, link.outage_ms, dice.named("outages")),
+            stalls: Spells::new(link.stall_percent, link.stall_ms, dice.named("stalls")),
+            recorded: None,
+            dice,
+        }
+    }
+
+    /// Lays this line's faults over what is `kept` of a recorded link's.
+    pub fn over(mut self, trace: Arc<Trace>, measured: &Link, kept: Kept, on_recorded_times: bool) -> Self {
+        if !on_recorded_times {
+            self.loss += kept.dilution_percent(measured, &trace, self.beat.period) / 100.0;
+        }
+        let delay = Span::from_millis_f64(measured.delay_ms);
+        Self { recorded: Some(Recorded { trace, kept, delay, on_recorded_times }), ..self }
+    }
+
+    /// The newest moment of the sender's that could have reached the receiver by `at`.
+    pub fn horizon(&self, at: CaptureTime) -> ServerTime {
+        let recorded = self.recorded.as_ref().map(|recorded| recorded.trace.floor(at) - recorded.delay);
+        ServerTime(at.0) - self.delay - recorded.unwrap_or_default()
+    }
+
+    /// The most that a packet is held up by, beyond the delay.
+    pub fn spread(&self) -> Span {
+        let reordering = if self.reorder > 0.0 { self.reorder_by } else { Span::ZERO };
+        let stall = self.stalls.map_or(Span::ZERO, |stalls| stalls.length);
+        scaled(self.jitter, MOST_DEVIATIONS) + reordering + stall
+    }
+
+    /// The packets sent within a range, in that order. Those not missed arrive in that order too.
+    pub fn deliveries(&self, range: Range<ServerTime>) -> Vec<Delivery<'_>> {
+        let around = range.start - self.spread()..range.end + self.spread();
+        let mut queue_free = CaptureTime::MIN;
+        let send = |(number, sent, sample)| self.send(number, sent, sample, &mut queue_free);
+        let mut packets: Vec<_> = match &self.recorded {
+            Some(recorded) if recorded.on_recorded_times => {
+                let samples = recorded.trace.within(&around);
+                samples.map(|(number, sample)| (number, sample.time, Some(sample))).map(send).collect()
+            }
+            recorded => {
+                let nearest = |sent| recorded.as_ref().map(|recorded| recorded.trace.nearest(sent));
+                self.beat.within(&around).map(|(number, sent)| (number, sent, nearest(sent))).map(send).collect()
+            }
+        };
+        let mut next_arrival = CaptureTime::MAX;
+        for packet in packets.iter_mut().rev().filter(|packet| packet.missed.is_none()) {
+            packet.missed = (packet.arrives > next_arrival).then_some(Starvation::Late);
+            next_arrival = next_arrival.min(packet.arrives);
+        }
+        packets.retain(|packet| range.contains(&packet.sent));
+        packets
+    }
+
+    fn send<'a>(
+        &self,
+        number: i64,
+        sent: ServerTime,
+        sample: Option<&'a Sample>,
+        queue_free: &mut CaptureTime,
+    ) -> Delivery<'a> {
+        let (lag, recorded_miss) = self.recorded.as_ref().zip(sample).map_or_else(Default::default, |(r, sample)| {
+            let (lag, missed) = r.kept.fate(sample, sent, self.beat.period);
+            (lag - r.delay, missed)
+        });
+        let dice = self.dice.numbered(number);
+        let left = self.stalls.and_then(|stalls| stalls.end(sent)).unwrap_or(sent);
+        let mut arrives = CaptureTime(left.0) + self.delay + lag;
+        if self.jitter > Span::ZERO {
+            arrives += scaled(self.jitter, dice.numbered(0).normal().abs().min(MOST_DEVIATIONS));
+        }
+        let missed = recorded_miss.or_else(|| self.miss(number, sent, dice));
+        if missed.is_none() && self.reorder > 0.0 && dice.numbered(1).unit() < self.reorder {
+            arrives += self.reorder_by;
+        } else if missed.is_none() {
+            arrives = arrives.max(*queue_free);
+            *queue_free = arrives;
+        }
+        Delivery { number, sent, arrives, missed, in_view: sample.and_then(|sample| sample.players.as_deref()) }
+    }
+
+    fn miss(&self, number: i64, sent: ServerTime, dice: Dice) -> Option<Starvation> {
+        if self.allowed < 1.0 && self.sequence(number) == self.sequence(number + 1) {
+            return Some(Starvation::Throttled);
+        }
+        let lost = dice.unit() < self.loss || self.outages.is_some_and(|outages| outages.end(sent).is_some());
+        lost.then_some(Starvation::Lost)
+    }
+
+    /// How many packets the bandwidth limit let out before this one.
+    pub fn sequence(&self, number: i64) -> i64 {
+        (number as f64 * self.allowed).floor() as i64
+    }
+}

@@ -1,0 +1,62 @@
+//! The one model of links and timing, which simulations and replays both run on.
+//!
+//! Nothing here keeps state from one moment to the next, so any stretch of a match, down to a single
+//! shot, can be worked out without the rest.
+
+mod dice;
+mod feed;
+mod line;
+mod referee;
+mod seat;
+mod trace;
+
+use std::collections::BTreeMap;
+
+pub(super) use dice::{Beat, Dice, Spells, scaled};
+pub(super) use feed::{Report, Sight, newest};
+pub use feed::Missing;
+pub(super) use line::{Delivery, Line};
+pub(super) use referee::{Claim, Ruling, first_struck};
+pub(super) use seat::{Seat, Trip};
+pub(super) use trace::{Kept, Trace};
+
+use super::scenario::{Connection, Server};
+use crate::netcode::{ServerTime, Span, State};
+use crate::recording::PlayerId;
+
+/// Where each player is at any moment, as the server has them.
+pub(super) trait Paths: Sync {
+    /// `None` while they are not in the match.
+    fn state(&self, player: PlayerId, time: ServerTime) -> Option<State>;
+}
+
+/// A server and its clients.
+#[derive(Clone, Debug)]
+pub(super) struct Network {
+    pub server: Server,
+    pub ticks: Beat,
+    pub seats: BTreeMap<PlayerId, Seat>,
+    /// Whether the paths' own samples are the server's history, and not those at `ticks`.
+    pub ticks_as_recorded: bool,
+}
+
+impl Network {
+    pub fn new<'a>(
+        server: &Server,
+        connections: impl ExactSizeIterator<Item = (PlayerId, &'a Connection)>,
+        dice: Dice,
+    ) -> Self {
+        let late = Span::from_millis_f64(server.late_ms);
+        let ticks = Beat::new(ServerTime(0), server.tick(), late, dice.named("ticks"));
+        let others = connections.len().saturating_sub(1);
+        let seat = |(id, connection): (PlayerId, _)| {
+            (id, Seat::new(id, connection, server, ticks, others, dice.numbered(id.0)))
+        };
+        Self { server: server.clone(), ticks, seats: connections.map(seat).collect(), ticks_as_recorded: false }
+    }
+
+    /// The time of the last tick, which is where the server has everyone at `time`.
+    pub fn present(&self, time: ServerTime) -> ServerTime {
+        self.ticks.time(self.ticks.latest(time))
+    }
+}

@@ -1,0 +1,95 @@
+//! The server's side of a shot: the moment that it tests, and what the ray meets then.
+
+use super::{Network, Paths};
+use crate::netcode::{Body, Ray, ServerTime, Span};
+use crate::recording::{PlayerId, RewindRule};
+use crate::simulate::scenario::{Rewinding, Server};
+
+/// More retries than any game makes, so that a tiny step cannot hang a run.
+const MOST_RETRIES: usize = 64;
+
+/// What the server has to go on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Claim<'a> {
+    pub ray: Ray,
+    /// Whom the ray may meet.
+    pub candidates: &'a [PlayerId],
+    /// Whom the shooter saw hit.
+    pub believed: Option<PlayerId>,
+    pub asked: ServerTime,
+    pub now: ServerTime,
+    /// The oldest moment that the server remembers.
+    pub oldest: ServerTime,
+    pub blocked_at: Option<f32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ruling {
+    pub struck: Option<PlayerId>,
+    pub used: ServerTime,
+}
+
+pub(crate) fn first_struck(
+    ray: &Ray,
+    bodies: impl Iterator<Item = (PlayerId, Body)>,
+    blocked_at: Option<f32>,
+) -> Option<PlayerId> {
+    let entries = bodies.filter_map(|(id, body)| Some((id, ray.entry(&body)?)));
+    let nearest = entries.min_by(|one, other| one.1.total_cmp(&other.1));
+    nearest.filter(|(_, entry)| blocked_at.is_none_or(|wall| *entry <= wall)).map(|(id, _)| id)
+}
+
+impl Server {
+    pub fn rule(&self) -> RewindRule {
+        match self.rewind {
+            Rewinding::On => RewindRule::Within(self.history.span(self.tick())),
+            Rewinding::Off => RewindRule::Off,
+            Rewinding::Client => RewindRule::ClientDecides,
+        }
+    }
+
+    /// A later moment first, then an earlier one, and so outward.
+    fn retry_offsets(&self) -> impl Iterator<Item = Span> + use<> {
+        let step = Span::from_millis_f64(self.retry_step_ms);
+        let window = Span::from_millis_f64(self.retry_ms + self.retry_ticks * self.tick().millis());
+        let outward = (1..).map(move |count| step * count);
+        let within = outward.take_while(move |offset| step > Span::ZERO && *offset < window);
+        within.flat_map(|offset| [offset, -offset]).take(MOST_RETRIES)
+    }
+}
+
+impl Network {
+    /// A player in the server's history, which holds them once a tick.
+    pub fn rewound(&self, paths: &dyn Paths, player: PlayerId, time: ServerTime) -> Option<Body> {
+        let mut body = if self.ticks_as_recorded {
+            paths.state(player, time)?.body()
+        } else {
+            let tick = self.ticks.latest(time);
+            let [before, after] = [tick, tick + 1].map(|tick| paths.state(player, self.ticks.time(tick)));
+            before?.rewound(&after.or(before)?, time)
+        };
+        body.shape.half *= self.server.hitbox_percent / 100.0;
+        Some(body)
+    }
+
+    pub fn rule_on(&self, paths: &dyn Paths, claim: &Claim) -> Ruling {
+        let test = |wanted: ServerTime| {
+            let used = wanted.max(claim.oldest).min(claim.now);
+            let bodies = claim.candidates.iter().filter_map(|&id| Some((id, self.rewound(paths, id, used)?)));
+            Ruling { struck: first_struck(&claim.ray, bodies, claim.blocked_at), used }
+        };
+        match self.server.rewind {
+            Rewinding::Off => test(claim.now),
+            Rewinding::Client => {
+                let struck = claim.believed.filter(|id| claim.candidates.contains(id));
+                Ruling { struck, used: claim.now }
+            }
+            Rewinding::On => {
+                let wanted = claim.asked + self.server.bias.span(self.ticks.period);
+                let first = test(wanted);
+                let retries = self.server.retry_offsets().map(|offset| test(wanted + offset));
+                std::iter::once(first).chain(retries).find(|it| it.struck == claim.believed).unwrap_or(first)
+            }
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! One client: its frames, its packets, its clock and its rule for drawing.
+
+use std::sync::Arc;
+
+use super::{Beat, Dice, Line, scaled};
+use crate::netcode::{
+    CaptureTime, DrawRule, Extrapolate, Frame, Interpolate, RenderTime, ServerTime, Smoothing, Span, Straight,
+};
+use crate::recording::{PlayerId, Starvation};
+use crate::simulate::scenario::{Client, Connection, Drawing, LostShot, OverLimit, Server, WhenDry};
+
+/// A shot that has not got through after this long never does.
+const LONGEST_RETRY: Span = Span::from_secs(3);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Seat {
+    pub id: PlayerId,
+    pub client: Client,
+    pub rule: Arc<dyn DrawRule>,
+    pub frames: Beat,
+    pub down: Line,
+    pub up: Line,
+    /// The way that shots take. A replay leaves out of it the faults that the shots have met already.
+    pub shots: Line,
+    /// How many players fit in each update, if not all do.
+    pub places: Option<f64>,
+    pub update_bytes: f64,
+}
+
+/// A shot's way to the server.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Trip {
+    pub arrives: ServerTime,
+    /// How much later than the client the server fires.
+    pub retimed: Span,
+}
+
+impl Client {
+    fn extrapolate_for(&self, tick: Span) -> Span {
+        if self.when_dry == WhenDry::Extrapolate { self.guess_for.span(tick) } else { Span::ZERO }
+    }
+
+    pub fn rule(&self, tick: Span) -> Arc<dyn DrawRule> {
+        let smoothing = Smoothing { within: self.smooth_within, over: Span::from_millis_f64(self.smooth_ms) };
+        match self.draw {
+            Drawing::Interpolate => Arc::new(Interpolate { extrapolate_for: self.extrapolate_for(tick) }),
+            Drawing::Extrapolate => Arc::new(Extrapolate {
+                motion: Straight,
+                smoothing: (self.smooth_ms > 0.0).then_some(smoothing),
+                freeze_after: Span::from_millis_f64(self.freeze_ms),
+            }),
+        }
+    }
+
+    /// The same rule, as telemetry states it.
+    pub fn stated_rule(&self, tick: Span) -> crate::probe::Draw {
+        match self.draw {
+            Drawing::Interpolate => crate::probe::Draw::Interpolate {
+                delay: self.buffer.span(tick).secs(),
+                extrapolate_for: self.extrapolate_for(tick).secs(),
+            },
+            Drawing::Extrapolate => crate::probe::Draw::Extrapolate {
+                freeze_after: self.freeze_ms / 1000.0,
+                smooth_within: if self.smooth_ms > 0.0 { self.smooth_within } else { 0.0 },
+                smooth_over: self.smooth_ms / 1000.0,
+            },
+        }
+    }
+}
+
+impl Seat {
+    pub fn new(
+        id: PlayerId,
+        connection: &Connection,
+        server: &Server,
+        ticks: Beat,
+        others: usize,
+        dice: Dice,
+    ) -> Self {
+        let Connection { client, down, up } = connection;
+        let frame = Span((1e6 / client.fps).round() as i64 * 1000);
+        let frames_per_send = (client.send_ms / frame.millis() - 1e-3).ceil().max(1.0) as i64;
+        let phase = ServerTime(0) + scaled(frame * frames_per_send, dice.named("phase").unit()) / 1000 * 1000;
+        let beat = |period| Beat::new(phase, period, Span::ZERO, dice);
+        let up = Line::new(up, beat(frame * frames_per_send), client.packet_bytes, dice.named("up"));
+
+        let fitting = (down.bytes_per_second * ticks.period.secs() - server.header_bytes) / server.player_bytes;
+        let starves = server.over_limit == OverLimit::StarvePlayers && down.bytes_per_second > 0.0;
+        let places = (starves && fitting < others as f64).then(|| fitting.max(1.0));
+        let update_bytes = server.header_bytes + server.player_bytes * places.unwrap_or(others as f64);
+        // Starving keeps within the limit by itself, unless not even one player fits.
+        let limited_bytes = if places.is_some() && fitting >= 1.0 { 0.0 } else { update_bytes };
+        Self {
+            id,
+            client: client.clone(),
+            rule: client.rule(ticks.period),
+            frames: beat(frame),
+            down: Line::new(down, ticks, limited_bytes, dice.named("down")),
+            shots: up.clone(),
+            up,
+            places,
+            update_bytes,
+        }
+    }
+
+    /// How far behind the newest update that it could have this client draws.
+    pub fn buffer(&self) -> Span {
+        match self.client.draw {
+            Drawing::Interpolate => self.client.buffer.span(self.down.beat.period),
+            Drawing::Extrapolate => Span::ZERO,
+        }
+    }
+
+    /// The server's clock when this client's reads `at`.
+    pub fn now(&self, at: CaptureTime) -> ServerTime {
+        self.down.horizon(at) + self.down.delay
+    }
+
+    /// The frames at some moments, which are in order.
+    ///
+    /// An interpolating client keeps its buffer's distance. An extrapolating one takes the time of its
+    /// newest update, and adds what has passed since that came.
+    pub fn frames_at(&self, moments: &[CaptureTime]) -> Vec<Frame> {
+        let steady = |at| self.down.horizon(at) - self.buffer();
+        let frame = |at, time| Frame { at, render: RenderTime::showing(time) };
+        let (Drawing::Extrapolate, Some(&first), Some(&last)) = (self.client.draw, moments.first(), moments.last())
+        else {
+            return moments.iter().map(|&at| frame(at, steady(at))).collect();
+        };
+        let lead_in = self.down.beat.period * 2 + self.down.spread();
+        let updates = self.down.deliveries(steady(first) - lead_in..steady(last) + self.down.beat.period);
+        let mut updates = updates.iter().filter(|update| update.missed.is_none()).peekable();
+        let mut newest = None;
+        let stamped = |&at: &CaptureTime| {
+            while let Some(update) = updates.next_if(|update| update.arrives <= at) {
+                newest = Some(update);
+            }
+            let recent = newest.filter(|update| update.sent >= steady(at) - lead_in);
+            frame(at, recent.map_or_else(|| steady(at), |update| update.sent + (at - update.arrives)))
+        };
+        moments.iter().map(stamped).collect()
+    }
+
+    pub fn frame_at(&self, at: CaptureTime) -> Frame {
+        self.frames_at(&[at])[0]
+    }
+
+    /// The way of a shot fired at a moment of the server's clock; `None` if it never arrives.
+    pub fn trip(&self, fired: ServerTime) -> Option<Trip> {
+        let (line, mut due, mut lost_at) = (&self.shots, fired, None);
+        while due - fired < LONGEST_RETRY {
+            let sent = line.beat.time(line.beat.next(due));
+            let packet = *line.deliveries(sent..sent + Span(1)).first()?;
+            due = match (packet.missed, self.client.lost_shot) {
+                (None, policy) => {
+                    let late = lost_at.filter(|_| policy == LostShot::FiredLate);
+                    let retimed = late.map_or(Span::ZERO, |first_sent| sent - first_sent);
+                    return Some(Trip { arrives: ServerTime(packet.arrives.0), retimed });
+                }
+                (Some(Starvation::Throttled), _) => sent + Span(1),
+                (Some(_), LostShot::Dropped) => return None,
+                (Some(_), LostShot::Resent) => sent + line.delay + self.down.delay + self.down.beat.period,
+                (Some(_), LostShot::Repeated | LostShot::FiredLate) => {
+                    lost_at.get_or_insert(sent);
+                    sent + Span(1)
+                }
+            };
+        }
+        None
+    }
+
+    /// Both ways, with headers.
+    pub fn bytes_per_second(&self) -> f64 {
+        let rate = |line: &Line, bytes: f64| line.allowed * bytes / line.beat.period.secs();
+        rate(&self.down, self.update_bytes) + rate(&self.up, self.client.packet_bytes)
+    }
+}

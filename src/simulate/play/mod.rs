@@ -1,0 +1,80 @@
+//! A simulated match: its shots, and the telemetry that tells of it.
+
+mod cast;
+mod emit;
+mod header;
+mod movement;
+mod shot;
+mod source;
+
+use cast::Cast;
+use shot::{Played, Pull};
+pub use source::{Simulation, open};
+
+use super::model::{Beat, Dice, Network};
+use super::scenario::Scenario;
+use crate::analysis::Outcome;
+use crate::netcode::{ServerTime, Span};
+use crate::recording::{PlayerId, Verdict};
+
+/// No shot is fired this near the start, when no update has come yet.
+const WARM_UP: Span = Span::from_secs(1);
+
+#[derive(Debug)]
+pub(super) struct Play {
+    pub scenario: Scenario,
+    pub network: Network,
+    pub cast: Cast,
+    /// Those not played yet, the next to reach the server last.
+    pulls: Vec<Pull>,
+    dice: Dice,
+}
+
+impl Scenario {
+    pub(super) fn network(&self) -> Network {
+        let connections = self.players.iter().enumerate().map(|(id, it)| (PlayerId(id as u32), &it.connection));
+        Network::new(&self.server, connections, Dice(self.seed).named("network"))
+    }
+}
+
+impl Play {
+    pub fn new(scenario: Scenario) -> Self {
+        let (network, dice) = (scenario.network(), Dice(scenario.seed));
+        let (mut pulls, end) = (Vec::new(), ServerTime(0) + scenario.length());
+        for (seat, player) in network.seats.values().zip(&scenario.players).filter(|(_, it)| it.aim.fires) {
+            let pause = Span::from_millis_f64(player.aim.pause_ms);
+            let period = Span::from_millis_f64(scenario.weapon.refire_ms) + pause;
+            let dice = dice.named("trigger").numbered(seat.id.0);
+            let phase = ServerTime(0) + WARM_UP + super::model::scaled(period, dice.unit());
+            let trigger = Beat::new(phase, period, pause, dice);
+            for (number, wanted) in trigger.within(&(phase..end)) {
+                let fired = seat.frames.time(seat.frames.next(wanted));
+                pulls.push(Pull { shooter: seat.id, number, fired, trip: seat.trip(fired) });
+            }
+        }
+        pulls.retain(|pull| pull.due() < end);
+        pulls.sort_by_key(|pull| std::cmp::Reverse(pull.due()));
+        Self { cast: Cast::new(&scenario, dice.named("cast")), scenario, network, pulls, dice }
+    }
+
+    /// The next shot that the server deals with before `time`, whose damage is then done.
+    fn next_before(&mut self, time: ServerTime) -> Option<Played> {
+        let played = loop {
+            let pull = self.pulls.pop_if(|pull| pull.due() < time)?;
+            if let Some(played) = self.play(pull) {
+                break played;
+            }
+        };
+        if let Some(victim) = played.struck() {
+            self.cast.actors[victim.0 as usize].hit(played.pull.due(), played.pull.shooter);
+        }
+        Some(played)
+    }
+
+    /// Plays the rest of the match.
+    pub fn outcomes(&mut self) -> impl Iterator<Item = Outcome> {
+        let verdict = |struck: Option<PlayerId>| struck.map_or(Verdict::Miss, |id| Verdict::Hit(Some(id)));
+        let outcome = move |shot: Played| Outcome::of(verdict(shot.seen.struck), verdict(shot.struck()));
+        std::iter::from_fn(|| self.next_before(ServerTime::MAX)).map(outcome)
+    }
+}
