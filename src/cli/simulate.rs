@@ -28,7 +28,9 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
     let input = builtin.map_or_else(|| Input::path(&path), |builtin| builtin.input());
     let simulation = Simulation::new(Scenario::read(&input)?).map_err(|error| error.of(input.name()))?;
     let bar = progress_bar("Simulating");
-    output::create(args.output.as_deref(), &[path], |out| simulation.write(out, |share| show_progress(&bar, share)))?;
+    output::create(args.output.as_deref(), &[path], |out| {
+        simulation.write(out, |share| show_progress(&bar, share))
+    })?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -37,7 +37,8 @@ impl Share {
         let (seen, trials) = (count as f64, total as f64);
         let share = seen / trials.max(1.0);
         let half = Z * (seen * (1.0 - share) + Z * Z / 4.0).sqrt();
-        let bound = |side: f64| (100.0 * (seen + Z * Z / 2.0 + side * half) / (trials + Z * Z)).clamp(0.0, 100.0);
+        let bound =
+            |side: f64| (100.0 * (seen + Z * Z / 2.0 + side * half) / (trials + Z * Z)).clamp(0.0, 100.0);
         Self { count, percent: 100.0 * share, low: bound(-1.0), high: bound(1.0) }
     }
 }

@@ -1,5 +1,4 @@
 use crate::games::Profile;
 
-pub const PROFILES: &[Profile] = &[
-    Profile { name: "sauerbraten", settings: include_str!("profiles/sauerbraten.ron") },
-];
+pub const PROFILES: &[Profile] =
+    &[Profile { name: "sauerbraten", settings: include_str!("profiles/sauerbraten.ron") }];

@@ -94,7 +94,8 @@ impl Spells {
     pub fn new(percent: f64, length_ms: f64, dice: Dice) -> Option<Self> {
         let length = Span::from_millis_f64(length_ms);
         let period = scaled(length, 100.0 / percent.max(1e-4));
-        (percent > 0.0).then(|| Self { starts: Beat::new(ServerTime(0), period, period - length, dice), length })
+        (percent > 0.0)
+            .then(|| Self { starts: Beat::new(ServerTime(0), period, period - length, dice), length })
     }
 
     /// When the spell that holds at `time` ends.

@@ -45,7 +45,8 @@ impl Seat {
     pub fn reports(&self, range: Range<ServerTime>) -> Vec<Report> {
         let up = &self.up;
         let packets = up.deliveries(range.start - up.delay - up.spread()..range.end - up.delay);
-        let report = |packet: &Delivery| Report { arrived: ServerTime(packet.arrives.0), of: packet.sent + up.delay };
+        let report =
+            |packet: &Delivery| Report { arrived: ServerTime(packet.arrives.0), of: packet.sent + up.delay };
         let arrived = packets.iter().filter(|packet| packet.missed.is_none()).map(report);
         arrived.filter(|report| range.contains(&report.arrived)).collect()
     }
@@ -62,7 +63,9 @@ impl Seat {
 
 /// The newest of `reports` that came after the tick before and by this one.
 pub(crate) fn newest(reports: &[Report], before: ServerTime, tick: ServerTime) -> Option<&Report> {
-    reports[..reports.partition_point(|report| report.arrived <= tick)].last().filter(|last| last.arrived > before)
+    reports[..reports.partition_point(|report| report.arrived <= tick)]
+        .last()
+        .filter(|last| last.arrived > before)
 }
 
 impl Network {
@@ -71,7 +74,9 @@ impl Network {
         let mut before = range.start - self.ticks.period * 2;
         let owner = self.seats.get(&player).filter(|_| self.server.authority == Authority::Client);
         let reports = owner.map(|owner| owner.reports(before..range.end));
-        let rank = viewer.places.map_or(0, |_| self.seats.range(..player).filter(|(id, _)| **id != viewer.id).count());
+        let rank = viewer
+            .places
+            .map_or(0, |_| self.seats.range(..player).filter(|(id, _)| **id != viewer.id).count());
         let updates = viewer.down.deliveries(before..range.end);
         let mut feed = Feed { received: Vec::with_capacity(updates.len()), missing: Vec::new() };
         for update in &updates {
@@ -144,7 +149,8 @@ impl Network {
     pub fn peak_ages(&self, owner: &Seat, range: Range<ServerTime>) -> Vec<(ServerTime, f64)> {
         let around = range.start - Span::from_secs(1)..range.end;
         let reports = owner.reports(around.start - self.ticks.period * 2..around.end);
-        let relay = |(number, tick)| Some((tick, newest(&reports, self.ticks.time(number - 1), tick)?.arrived));
+        let relay =
+            |(number, tick)| Some((tick, newest(&reports, self.ticks.time(number - 1), tick)?.arrived));
         let relays: Vec<_> = self.ticks.within(&around).filter_map(relay).collect();
         let ages = relays.windows(2).map(|pair| (pair[1].0, (pair[1].0 - pair[0].1).millis()));
         ages.filter(|(tick, _)| *tick >= range.start).collect()

@@ -103,7 +103,11 @@ impl Line {
             }
             recorded => {
                 let nearest = |sent| recorded.as_ref().map(|recorded| recorded.trace.nearest(sent));
-                self.beat.within(&around).map(|(number, sent)| (number, sent, nearest(sent))).map(send).collect()
+                self.beat
+                    .within(&around)
+                    .map(|(number, sent)| (number, sent, nearest(sent)))
+                    .map(send)
+                    .collect()
             }
         };
         let mut next_arrival = CaptureTime::MAX;
@@ -122,10 +126,11 @@ impl Line {
         sample: Option<&'a Sample>,
         queue_free: &mut CaptureTime,
     ) -> Delivery<'a> {
-        let (lag, recorded_miss) = self.recorded.as_ref().zip(sample).map_or_else(Default::default, |(r, sample)| {
-            let (lag, missed) = r.kept.fate(sample, sent, self.beat.period);
-            (lag - r.delay, missed)
-        });
+        let (lag, recorded_miss) =
+            self.recorded.as_ref().zip(sample).map_or_else(Default::default, |(r, sample)| {
+                let (lag, missed) = r.kept.fate(sample, sent, self.beat.period);
+                (lag - r.delay, missed)
+            });
         let dice = self.dice.numbered(number);
         let left = self.stalls.and_then(|stalls| stalls.end(sent)).unwrap_or(sent);
         let mut arrives = CaptureTime(left.0) + self.delay + lag;
@@ -139,7 +144,13 @@ impl Line {
             arrives = arrives.max(*queue_free);
             *queue_free = arrives;
         }
-        Delivery { number, sent, arrives, missed, in_view: sample.and_then(|sample| sample.players.as_deref()) }
+        Delivery {
+            number,
+            sent,
+            arrives,
+            missed,
+            in_view: sample.and_then(|sample| sample.players.as_deref()),
+        }
     }
 
     fn miss(&self, number: i64, sent: ServerTime, dice: Dice) -> Option<Starvation> {

@@ -13,8 +13,8 @@ mod trace;
 use std::collections::BTreeMap;
 
 pub(super) use dice::{Beat, Dice, Spells, scaled};
-pub(super) use feed::{Report, Sight, newest};
 pub use feed::Missing;
+pub(super) use feed::{Report, Sight, newest};
 pub(super) use line::{Delivery, Line};
 pub(super) use referee::{Claim, Ruling, first_struck};
 pub(super) use seat::{Seat, Trip};
@@ -52,7 +52,12 @@ impl Network {
         let seat = |(id, connection): (PlayerId, _)| {
             (id, Seat::new(id, connection, server, ticks, others, dice.numbered(id.0)))
         };
-        Self { server: server.clone(), ticks, seats: connections.map(seat).collect(), ticks_as_recorded: false }
+        Self {
+            server: server.clone(),
+            ticks,
+            seats: connections.map(seat).collect(),
+            ticks_as_recorded: false,
+        }
     }
 
     /// The time of the last tick, which is where the server has everyone at `time`.

@@ -84,7 +84,8 @@ impl Seat {
         let beat = |period| Beat::new(phase, period, Span::ZERO, dice);
         let up = Line::new(up, beat(frame * frames_per_send), client.packet_bytes, dice.named("up"));
 
-        let fitting = (down.bytes_per_second * ticks.period.secs() - server.header_bytes) / server.player_bytes;
+        let fitting =
+            (down.bytes_per_second * ticks.period.secs() - server.header_bytes) / server.player_bytes;
         let starves = server.over_limit == OverLimit::StarvePlayers && down.bytes_per_second > 0.0;
         let places = (starves && fitting < others as f64).then(|| fitting.max(1.0));
         let update_bytes = server.header_bytes + server.player_bytes * places.unwrap_or(others as f64);
@@ -123,7 +124,8 @@ impl Seat {
     pub fn frames_at(&self, moments: &[CaptureTime]) -> Vec<Frame> {
         let steady = |at| self.down.horizon(at) - self.buffer();
         let frame = |at, time| Frame { at, render: RenderTime::showing(time) };
-        let (Drawing::Extrapolate, Some(&first), Some(&last)) = (self.client.draw, moments.first(), moments.last())
+        let (Drawing::Extrapolate, Some(&first), Some(&last)) =
+            (self.client.draw, moments.first(), moments.last())
         else {
             return moments.iter().map(|&at| frame(at, steady(at))).collect();
         };

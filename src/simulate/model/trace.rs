@@ -56,7 +56,9 @@ impl Trace {
         for (index, block) in samples.chunks_mut(NEIGHBOURS).enumerate() {
             let around = floors.iter().skip(index.saturating_sub(1)).take(3);
             floor = around.flatten().min().copied().unwrap_or(floor);
-            block.iter_mut().for_each(|sample| (sample.floor, sample.excess) = (floor, sample.excess - floor));
+            block
+                .iter_mut()
+                .for_each(|sample| (sample.floor, sample.excess) = (floor, sample.excess - floor));
         }
         let mut start = 0;
         for run in samples.chunk_by_mut(|one, next| one.missed == next.missed) {
@@ -73,7 +75,8 @@ impl Trace {
         let percent = |count: usize| 100.0 * count as f64 / self.samples.len() as f64;
         let in_outages = lost().filter(|sample| sample.run.len() > 1).count();
         let outages: f64 = lost().filter(|s| s.run.len() > 1).map(|s| 1.0 / s.run.len() as f64).sum();
-        (link.loss_percent, link.outage_percent) = (percent(lost().count() - in_outages), percent(in_outages));
+        (link.loss_percent, link.outage_percent) =
+            (percent(lost().count() - in_outages), percent(in_outages));
         if in_outages > 0 {
             link.outage_ms = self.period.millis() * in_outages as f64 / outages;
         }
@@ -119,7 +122,8 @@ impl Kept {
             jitter: share(measured.jitter_ms, wanted.jitter_ms),
             throttling: wanted.bytes_per_second == measured.bytes_per_second,
         };
-        let more = |measured: f64, wanted: f64| (wanted - measured).max(0.0) / (1.0 - measured / 100.0).max(0.01);
+        let more =
+            |measured: f64, wanted: f64| (wanted - measured).max(0.0) / (1.0 - measured / 100.0).max(0.01);
         let added = Link {
             loss_percent: more(measured.loss_percent, wanted.loss_percent),
             outage_percent: more(measured.outage_percent * kept.outages, wanted.outage_percent),

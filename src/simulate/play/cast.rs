@@ -50,7 +50,10 @@ impl Actor {
     /// The deaths up to `time`, and when the last one was if they are still dead.
     fn record(&self, time: ServerTime) -> (usize, Option<ServerTime>) {
         let deaths = self.deaths.partition_point(|death| death.time < time);
-        (deaths, self.deaths[..deaths].last().map(|death| death.time).filter(|died| time < *died + self.respawn))
+        (
+            deaths,
+            self.deaths[..deaths].last().map(|death| death.time).filter(|died| time < *died + self.respawn),
+        )
     }
 
     pub fn dead_since(&self, time: ServerTime) -> Option<ServerTime> {
@@ -79,13 +82,17 @@ impl Cast {
                 route: Route::new(&player.movement, home, outward.perp(), scenario.length(), dice),
                 deaths: Vec::new(),
                 respawn: Span::from_millis_f64(player.life.respawn_ms),
-                absences: (stay > Span::ZERO).then(|| (Beat::new(first_leave, stay + away, Span::ZERO, dice), away)),
+                absences: (stay > Span::ZERO)
+                    .then(|| (Beat::new(first_leave, stay + away, Span::ZERO, dice), away)),
                 other_spawn: (outward.perp() * scenario.world.width * SPAWN_WIDTHS).extend(0.0),
                 hits_to_kill: player.life.hits,
                 hits: 0,
             }
         };
-        Self { actors: scenario.players.iter().enumerate().map(actor).collect(), shape: scenario.world.shape() }
+        Self {
+            actors: scenario.players.iter().enumerate().map(actor).collect(),
+            shape: scenario.world.shape(),
+        }
     }
 
     pub(super) fn actor(&self, id: PlayerId) -> &Actor {

@@ -22,7 +22,12 @@ pub(super) fn seconds(nanos: i64) -> Seconds {
 }
 
 fn stated_state(id: PlayerId, state: &State) -> probe::State {
-    probe::State { id: id.0, pos: state.position.into(), vel: Some(state.velocity.into()), ..Default::default() }
+    probe::State {
+        id: id.0,
+        pos: state.position.into(),
+        vel: Some(state.velocity.into()),
+        ..Default::default()
+    }
 }
 
 fn stated_body(id: PlayerId, body: Body, mode: Option<Mode>) -> probe::Body {
@@ -48,7 +53,8 @@ impl Play {
         let relays = self.network.server.authority == Authority::Client;
         let lead_in = range.start - self.network.ticks.period * 2..range.end;
         let seats = || self.network.seats.values();
-        let reports: Vec<_> = seats().filter(|_| relays).map(|owner| owner.reports(lead_in.clone())).collect();
+        let reports: Vec<_> =
+            seats().filter(|_| relays).map(|owner| owner.reports(lead_in.clone())).collect();
         seats().for_each(|seat| self.emit_life(seat, range, out));
         if relays {
             seats().zip(&reports).for_each(|(owner, reports)| self.emit_reports(owner, reports, range, out));
@@ -70,7 +76,8 @@ impl Play {
 
     fn emit_life(&self, seat: &Seat, range: &Range<ServerTime>, out: &mut Vec<Event>) {
         let (actor, player) = (self.cast.actor(seat.id), seat.id.0);
-        let moment = |time: ServerTime| probe::Moment { t: seconds(time.0), player, time: Some(seconds(time.0)) };
+        let moment =
+            |time: ServerTime| probe::Moment { t: seconds(time.0), player, time: Some(seconds(time.0)) };
         let join = |time: ServerTime| {
             let name = self.scenario.players[player as usize].name.clone().map(Into::into);
             let draw = Some(seat.client.stated_rule(self.network.ticks.period));
@@ -85,7 +92,13 @@ impl Play {
         let first = actor.deaths.partition_point(|death| death.time < range.start);
         for death in actor.deaths[first..].iter().take_while(|death| death.time < range.end) {
             let (t, weapon) = (seconds(death.time.0), Some(self.scenario.weapon.name.clone().into()));
-            out.push(Event::Death(probe::Death { t, player, time: Some(t), attacker: Some(death.attacker.0), weapon }));
+            out.push(Event::Death(probe::Death {
+                t,
+                player,
+                time: Some(t),
+                attacker: Some(death.attacker.0),
+                weapon,
+            }));
             out.push(Event::Spawn(moment(death.time + actor.respawn)));
         }
         for pushed in actor.route.pushes(range.clone()).filter(|_| seat.client.predict) {
@@ -106,32 +119,57 @@ impl Play {
         }));
     }
 
-    fn emit_reports(&self, owner: &Seat, reports: &[Report], range: &Range<ServerTime>, out: &mut Vec<Event>) {
+    fn emit_reports(
+        &self,
+        owner: &Seat,
+        reports: &[Report],
+        range: &Range<ServerTime>,
+        out: &mut Vec<Event>,
+    ) {
         for report in reports.iter().filter(|report| report.arrived >= range.start) {
             let Some(state) = self.cast.state(owner.id, report.of) else { continue };
             let players = vec![stated_state(owner.id, &state)];
             out.push(Event::Tick(probe::Tick { t: seconds(report.arrived.0), players, time: None }));
         }
         let ages = self.network.peak_ages(owner, range.clone());
-        out.extend(ages.into_iter().filter(|(tick, _)| self.is_present(owner, *tick)).map(|(tick, millis)| {
-            Event::SendDelay(probe::Duration { t: seconds(tick.0), player: owner.id.0, seconds: millis / 1000.0 })
-        }));
+        out.extend(ages.into_iter().filter(|(tick, _)| self.is_present(owner, *tick)).map(
+            |(tick, millis)| {
+                Event::SendDelay(probe::Duration {
+                    t: seconds(tick.0),
+                    player: owner.id.0,
+                    seconds: millis / 1000.0,
+                })
+            },
+        ));
     }
 
     /// The id and the time of each state in an update; `None` where it is simply the whole tick.
-    fn contents(&self, seat: &Seat, update: &Delivery, reports: &[Vec<Report>]) -> Option<Vec<(u32, Seconds)>> {
+    fn contents(
+        &self,
+        seat: &Seat,
+        update: &Delivery,
+        reports: &[Vec<Report>],
+    ) -> Option<Vec<(u32, Seconds)>> {
         let others = self.network.seats.values().filter(|other| other.id != seat.id).enumerate();
         let carried = |(rank, other): (usize, &Seat)| {
             let before = self.network.ticks.time(update.number - 1);
             let own = reports.get(other.id.0 as usize);
-            let time = own.map_or(Some(update.sent), |own| Some(newest(own, before, update.sent)?.arrived))?;
+            let time =
+                own.map_or(Some(update.sent), |own| Some(newest(own, before, update.sent)?.arrived))?;
             let fits = seat.has_room(update, rank, self.network.seats.len() - 1);
-            (fits && time >= ServerTime(0) && self.is_present(other, time)).then(|| (other.id.0, seconds(time.0)))
+            (fits && time >= ServerTime(0) && self.is_present(other, time))
+                .then(|| (other.id.0, seconds(time.0)))
         };
         (seat.places.is_some() || !reports.is_empty()).then(|| others.filter_map(carried).collect())
     }
 
-    fn emit_updates(&self, seat: &Seat, reports: &[Vec<Report>], range: &Range<ServerTime>, out: &mut Vec<Event>) {
+    fn emit_updates(
+        &self,
+        seat: &Seat,
+        reports: &[Vec<Report>],
+        range: &Range<ServerTime>,
+        out: &mut Vec<Event>,
+    ) {
         let player = seat.id.0;
         for update in seat.down.deliveries(range.clone()).iter().filter(|it| self.is_present(seat, it.sent)) {
             let (time, arrives) = (seconds(update.sent.0), seconds(update.arrives.0));
@@ -144,9 +182,15 @@ impl Play {
             } else {
                 // Ticks with nothing to relay send nothing, and would leave false gaps in a numbering.
                 let seq = reports.is_empty().then(|| seat.down.sequence(update.number) as u32);
+                let left_out = seat.places.map(|_| probe::Starvation::Throttled);
                 let (bytes, relayed) = (payload(seat.update_bytes), relayed.unwrap_or_default());
-                let sent = probe::Update { t: time, player, time, seq, bytes, players: None, relayed };
-                let received = (update.missed != Some(Starvation::Lost)).then(|| probe::Update { t: arrives, bytes: None, ..sent.clone() });
+                let sent =
+                    probe::Update { t: time, player, time, seq, bytes, players: None, relayed, left_out };
+                let received = (update.missed != Some(Starvation::Lost)).then(|| probe::Update {
+                    t: arrives,
+                    bytes: None,
+                    ..sent.clone()
+                });
                 out.push(Event::Sent(sent));
                 out.extend(received.map(Event::Received));
             }
@@ -155,14 +199,25 @@ impl Play {
 
     fn emit_inputs(&self, seat: &Seat, range: &Range<ServerTime>, out: &mut Vec<Event>) {
         let (player, pings_apart) = (seat.id.0, (PING_EVERY.0 / seat.up.beat.period.0).max(1));
-        let sent = |it: &&Delivery| it.missed != Some(Starvation::Throttled) && self.is_present(seat, it.sent);
+        let sent =
+            |it: &&Delivery| it.missed != Some(Starvation::Throttled) && self.is_present(seat, it.sent);
         for packet in seat.up.deliveries(range.clone()).iter().filter(sent) {
             let (t, seq) = (seconds(packet.sent.0), seat.up.sequence(packet.number) as u32);
-            out.push(Event::InputSent(probe::Input { t, player, seq, bytes: payload(seat.client.packet_bytes) }));
+            out.push(Event::InputSent(probe::Input {
+                t,
+                player,
+                seq,
+                bytes: payload(seat.client.packet_bytes),
+            }));
             if packet.missed == Some(Starvation::Lost) {
                 continue;
             }
-            out.push(Event::InputReceived(probe::Input { t: seconds(packet.arrives.0), player, seq, bytes: None }));
+            out.push(Event::InputReceived(probe::Input {
+                t: seconds(packet.arrives.0),
+                player,
+                seq,
+                bytes: None,
+            }));
             if packet.number % pings_apart == 0 {
                 out.extend(self.ping(seat, packet));
             }
@@ -183,7 +238,12 @@ impl Play {
         let moments: Vec<_> = drawing.map(|(_, time)| CaptureTime(time.0)).collect();
         out.extend(seat.frames_at(&moments).iter().map(|frame| {
             let time = Some(seconds(frame.render.0));
-            Event::Frame(probe::Frame { t: seconds(frame.at.0), player: seat.id.0, time, ..Default::default() })
+            Event::Frame(probe::Frame {
+                t: seconds(frame.at.0),
+                player: seat.id.0,
+                time,
+                ..Default::default()
+            })
         }));
     }
 
@@ -199,15 +259,25 @@ impl Play {
             hit: Some(seen.struck.is_some()),
             target: target(seen),
             ray: stated_ray(seen),
-            bodies: played.drawn.iter().map(|(id, drawn)| stated_body(*id, drawn.body, Some(drawn.mode))).collect(),
+            bodies: played
+                .drawn
+                .iter()
+                .map(|(id, drawn)| stated_body(*id, drawn.body, Some(drawn.mode)))
+                .collect(),
             blocked_at: seen.blocked_at,
             shown: Some(seconds(played.frame.render.0)),
             trigger: Some(seconds(pull.fired.0)),
             ..Default::default()
         })));
         let trigger = pull.trip.map(|trip| seconds((pull.fired + trip.retimed).0));
-        let mut judged =
-            probe::Judged { t: seconds(pull.due().0), player, shot, hit: Some(false), trigger, ..Default::default() };
+        let mut judged = probe::Judged {
+            t: seconds(pull.due().0),
+            player,
+            shot,
+            hit: Some(false),
+            trigger,
+            ..Default::default()
+        };
         match &played.fate {
             Fate::Lost => return,
             Fate::ShooterGone if self.is_present(&self.network.seats[&pull.shooter], pull.due()) => {}
@@ -218,8 +288,10 @@ impl Play {
                 judged.now = Some(seconds(tested.now.0));
                 if self.network.server.rewind != Rewinding::Client {
                     (judged.ray, judged.blocked_at) = (stated_ray(&tested.end), tested.end.blocked_at);
-                    (judged.asked, judged.used) = (Some(seconds(tested.asked.0)), Some(seconds(tested.used.0)));
-                    judged.bodies = tested.bodies.iter().map(|(id, body)| stated_body(*id, *body, None)).collect();
+                    (judged.asked, judged.used) =
+                        (Some(seconds(tested.asked.0)), Some(seconds(tested.used.0)));
+                    judged.bodies =
+                        tested.bodies.iter().map(|(id, body)| stated_body(*id, *body, None)).collect();
                 }
             }
         }

@@ -32,7 +32,8 @@ pub(super) struct Play {
 
 impl Scenario {
     pub(super) fn network(&self) -> Network {
-        let connections = self.players.iter().enumerate().map(|(id, it)| (PlayerId(id as u32), &it.connection));
+        let connections =
+            self.players.iter().enumerate().map(|(id, it)| (PlayerId(id as u32), &it.connection));
         Network::new(&self.server, connections, Dice(self.seed).named("network"))
     }
 }

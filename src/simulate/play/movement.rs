@@ -39,11 +39,16 @@ impl Move {
     fn at(&self, time: ServerTime, gravity: f32) -> (Vec3, Vec3) {
         let elapsed = (time - self.start).secs().max(0.0) as f32;
         let turning = elapsed.min(self.turn);
-        let velocity =
-            if turning < self.turn { self.velocity.lerp(self.wanted, turning / self.turn) } else { self.wanted };
-        let position = self.position + (self.velocity + velocity) / 2.0 * turning + velocity * (elapsed - turning);
+        let velocity = if turning < self.turn {
+            self.velocity.lerp(self.wanted, turning / self.turn)
+        } else {
+            self.wanted
+        };
+        let position =
+            self.position + (self.velocity + velocity) / 2.0 * turning + velocity * (elapsed - turning);
         let height = (self.rise - gravity * elapsed / 2.0) * elapsed;
-        let (height, climb) = if height >= 0.0 { (height, self.rise - gravity * elapsed) } else { (0.0, 0.0) };
+        let (height, climb) =
+            if height >= 0.0 { (height, self.rise - gravity * elapsed) } else { (0.0, 0.0) };
         (position.extend(height), velocity.extend(climb))
     }
 }
@@ -87,7 +92,15 @@ impl Route {
             (velocity, heading * movement.speed, 0.0)
         };
         let turn = velocity.distance(wanted) / movement.acceleration;
-        Move { start: ServerTime(0), position: Vec2::ZERO, velocity, wanted, turn, rise, pushed: roll < pushes }
+        Move {
+            start: ServerTime(0),
+            position: Vec2::ZERO,
+            velocity,
+            wanted,
+            turn,
+            rise,
+            pushed: roll < pushes,
+        }
     }
 
     fn index(&self, time: ServerTime) -> usize {
@@ -103,7 +116,9 @@ impl Route {
     /// it is. What it got wrong fades out over `correction` once it hears.
     pub fn misprediction(&self, time: ServerTime, known: ServerTime, correction: Span) -> Vec3 {
         let recent = &self.moves[self.index(known - correction)..=self.index(time.max(known))];
-        let Some([before, push]) = recent.array_windows().rfind(|[_, it]| it.pushed) else { return Vec3::ZERO };
+        let Some([before, push]) = recent.array_windows().rfind(|[_, it]| it.pushed) else {
+            return Vec3::ZERO;
+        };
         let heard_for = (known - push.start).max(Span::ZERO);
         let wrong_until = time - heard_for;
         let error = before.at(wrong_until, self.gravity).0 - push.at(wrong_until, self.gravity).0;

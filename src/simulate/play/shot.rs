@@ -79,7 +79,8 @@ impl Play {
         let dice = self.dice.named("shots").numbered(pull.shooter.0).numbered(pull.number);
         let frame = seat.frame_at(CaptureTime(pull.fired.0));
         let heard = self.network.present(seat.down.horizon(frame.at));
-        let own = self.cast.state(pull.shooter, heard).filter(|own| own.alive && !actor.is_away(pull.fired))?;
+        let own =
+            self.cast.state(pull.shooter, heard).filter(|own| own.alive && !actor.is_away(pull.fired))?;
 
         let moved = actor.route.at(pull.fired).0 - actor.route.at(heard).0;
         let true_eye = own.position + moved + Vec3::Z * self.scenario.world.eye;
@@ -94,14 +95,17 @@ impl Play {
         let direction = (point - eye).normalize_or(Vec3::X);
         let ray = Ray { origin: eye, direction, length: self.scenario.weapon.range };
 
-        let mut drawn = SmallVec::from_slice(&[(aimed_at, target)]);
+        let mut drawn: SmallVec<[_; 2]> = SmallVec::from_slice(&[(aimed_at, target)]);
         drawn.extend(self.bystanders(seat, frame, &ray, aimed_at));
         let door = eye.distance(middle) / 2.0;
         let blocked_at = self.door_is_shut(frame.render.shown()).then_some(door);
         let struck = first_struck(&ray, drawn.iter().map(|(id, drawn)| (*id, drawn.body)), blocked_at);
-        let mut played = Played { pull, frame, aimed_at, drawn, seen: End { ray, struck, blocked_at }, fate: Fate::Lost };
+        let mut played =
+            Played { pull, frame, aimed_at, drawn, seen: End { ray, struck, blocked_at }, fate: Fate::Lost };
         if let Some(trip) = pull.trip {
-            played.fate = self.objection(&pull, trip).unwrap_or_else(|| Fate::Tested(self.test(&played, trip, true_eye, door, dice)));
+            played.fate = self
+                .objection(&pull, trip)
+                .unwrap_or_else(|| Fate::Tested(self.test(&played, trip, true_eye, door, dice)));
         }
         Some(played)
     }
@@ -163,14 +167,31 @@ impl Play {
         let still_there = |(id, drawn): &&(PlayerId, Drawn)| {
             self.cast.state(*id, trip.arrives).is_some_and(|state| state.alive && state.life == drawn.life)
         };
-        let candidates: SmallVec<[_; 4]> = played.drawn.iter().filter(still_there).map(|(id, _)| *id).collect();
+        let candidates: SmallVec<[_; 4]> =
+            played.drawn.iter().filter(still_there).map(|(id, _)| *id).collect();
         let (now, asked) = (self.network.present(trip.arrives), played.frame.render.shown() + trip.retimed);
-        let blocked_at = (server.rewind != Rewinding::Client && self.door_is_shut(trip.arrives)).then_some(door);
+        let blocked_at =
+            (server.rewind != Rewinding::Client && self.door_is_shut(trip.arrives)).then_some(door);
         let oldest = now - server.history.span(self.network.ticks.period);
-        let claim = Claim { ray, candidates: &candidates, believed: played.seen.struck, asked, now, oldest, blocked_at };
+        let claim = Claim {
+            ray,
+            candidates: &candidates,
+            believed: played.seen.struck,
+            asked,
+            now,
+            oldest,
+            blocked_at,
+        };
         let Ruling { struck, used } = self.network.rule_on(&self.cast, &claim);
         let ignored = dice.named("ignored").unit() * 100.0 < server.ignored_hits_percent;
-        let bodies = candidates.iter().filter_map(|&id| Some((id, self.network.rewound(&self.cast, id, used)?)));
-        Tested { end: End { ray, struck: struck.filter(|_| !ignored), blocked_at }, asked, used, now, bodies: bodies.collect() }
+        let bodies =
+            candidates.iter().filter_map(|&id| Some((id, self.network.rewound(&self.cast, id, used)?)));
+        Tested {
+            end: End { ray, struck: struck.filter(|_| !ignored), blocked_at },
+            asked,
+            used,
+            now,
+            bodies: bodies.collect(),
+        }
     }
 }
