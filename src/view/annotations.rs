@@ -105,13 +105,17 @@ impl Pen<'_> {
         let room = self.room.get_or_insert_with(|| {
             let mut room = Room::new(frame.shrink(2.0));
             painter.for_each_shape(|clipped| {
-                if let Shape::Text(text) = &clipped.shape {
+                if let Shape::Text(text) = &clipped.shape
+                    && text.galley.mesh_bounds.is_positive()
+                {
                     room.reserve(text.visual_bounding_rect().intersect(clipped.clip_rect).expand(2.0));
                 }
             });
             room
         });
-        let place = room.place(subject, galley.size() + 2.0 * PADDING)?;
+        // In a view too crowded for it, a user's note still comes before the view's own labels.
+        let size = galley.size() + 2.0 * PADDING;
+        let place = room.place(subject, size).or_else(|| Room::new(frame).place(subject, size))?;
         let (edge, end) = (Stroke::new(1.0, palette.note.gamma_multiply(0.6)), subject.clamp(place.center()));
         painter.line_segment([place.clamp(end), end], edge);
         painter.rect(place, 4.0, palette.panel, edge, StrokeKind::Inside);

@@ -43,7 +43,7 @@ impl Room {
     }
 
     pub(super) fn reserve(&mut self, rect: Rect) {
-        self.taken.extend(rect.intersects(self.frame).then_some(rect));
+        self.taken.extend(Some(rect.intersect(self.frame)).filter(Rect::is_positive));
     }
 
     /// Finds and takes the best place for a label of `size` about `subject`; `None` if there is none.

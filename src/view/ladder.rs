@@ -159,9 +159,9 @@ impl Ladder<'_> {
             };
             let verb = match event.kind {
                 EventKind::Death { .. } => "died",
-                EventKind::Spawn => "respawned",
+                EventKind::Spawn if player != shot.shooter => "respawned",
                 EventKind::Leave => "left",
-                EventKind::Join | EventKind::Restart => continue,
+                EventKind::Spawn | EventKind::Join | EventKind::Restart => continue,
             };
             let (at, colour) = (self.server(event.at - delay), self.palette.warning);
             self.painter.rect_filled(Rect::from_center_size(at, Vec2::splat(7.0)), 1.0, colour);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::analysis::JudgedShot;
+use crate::analysis::{JudgedShot, length_text};
 use crate::netcode::{Body, CaptureTime, Drawn, Frame, ServerTime, Span};
 use crate::recording::{Match, MatchId, PlayerId, Shot, Viewer};
 use crate::session::Study;
@@ -99,11 +99,6 @@ impl<'a> Scene<'a> {
 
     /// A length in the game's units, no finer than it is worth reading.
     pub(super) fn length(&self, length: f32) -> String {
-        let decimals = match length.abs() {
-            ..1.0 => 2,
-            ..100.0 => 1,
-            _ => 0,
-        };
-        format!("{length:.decimals$} {}", self.game.unit)
+        length_text(length, &self.game.unit)
     }
 }

@@ -67,7 +67,7 @@ impl Palette {
         warning: rgb(0xf5d95a),
         false_positive: rgb(0x4fd6ec),
         other_target: rgb(0xf28cc8),
-        note: rgb(0xc6f068),
+        note: rgb(0x9fe870),
     };
 
     pub const LIGHT: Self = Self {
@@ -260,27 +260,28 @@ pub fn packet_legend(ui: &mut Ui) {
 
 /// The colours of the tracks and the marks of the outcomes, in a row that wraps.
 pub fn legend(ui: &mut Ui) {
+    ui.horizontal_wrapped(track_legend);
+}
+
+pub(crate) fn track_legend(ui: &mut Ui) {
     let palette = Palette::of(ui.ctx());
-    ui.horizontal_wrapped(|ui| {
-        for (name, colour, meaning) in [
-            ("True", palette.truth, "Where the player really was"),
-            ("Interpolated", palette.interpolated, "Drawn between two updates that had arrived"),
-            ("Extrapolated", palette.extrapolated, "Drawn ahead of the newest update: a guess"),
-            ("Frozen", palette.frozen, "Held still, for lack of updates"),
-            ("Rewound", palette.rewound, "Where the server put the player to judge a shot"),
-        ] {
-            swatch(ui, name, colour).on_hover_text(meaning);
-        }
-        for (name, outcome, meaning) in [
-            ("Hit", Outcome::Hit, "Both sides saw a hit"),
-            ("Miss", Outcome::Miss, "Both sides saw a miss"),
-            ("Dud", Outcome::Dud, "A hit on screen, a miss on the server"),
-            ("False positive", Outcome::FalsePositive, "A miss on screen, a hit on the server"),
-            ("Other target", Outcome::OtherTarget, "The server hit someone else"),
-            ("Unknown", Outcome::Unknown, "The recording does not hold both verdicts"),
-        ] {
-            legend_entry(ui, name, |painter, at| outcome_mark(painter, at, 5.0, outcome))
-                .on_hover_text(meaning);
-        }
-    });
+    for (name, colour, meaning) in [
+        ("True", palette.truth, "Where the player really was"),
+        ("Interpolated", palette.interpolated, "Drawn between two updates that had arrived"),
+        ("Extrapolated", palette.extrapolated, "Drawn ahead of the newest update: a guess"),
+        ("Frozen", palette.frozen, "Held still, for lack of updates"),
+        ("Rewound", palette.rewound, "Where the server put the player to judge a shot"),
+    ] {
+        swatch(ui, name, colour).on_hover_text(meaning);
+    }
+    for (name, outcome, meaning) in [
+        ("Hit", Outcome::Hit, "Both sides saw a hit"),
+        ("Miss", Outcome::Miss, "Both sides saw a miss"),
+        ("Dud", Outcome::Dud, "A hit on screen, a miss on the server"),
+        ("False positive", Outcome::FalsePositive, "A miss on screen, a hit on the server"),
+        ("Other target", Outcome::OtherTarget, "The server hit someone else"),
+        ("Unknown", Outcome::Unknown, "The recording does not hold both verdicts"),
+    ] {
+        legend_entry(ui, name, |painter, at| outcome_mark(painter, at, 5.0, outcome)).on_hover_text(meaning);
+    }
 }

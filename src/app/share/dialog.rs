@@ -113,17 +113,21 @@ impl Dialog {
         }
         let size = (context.content_rect().size() - Vec2::splat(90.0))
             .clamp(vec2(560.0, 430.0), vec2(1120.0, 660.0));
-        let modal = Modal::new(Id::unique("export")).show(context, |ui| {
-            ui.set_width(size.x);
-            ui.heading("Export");
-            ui.horizontal_top(|ui| {
-                let left = vec2(CHOICES_WIDTH, size.y - 90.0);
-                ui.allocate_ui_with_layout(left, Layout::top_down(Align::Min), |ui| self.choose(ui, source));
-                self.show_preview(ui, vec2(ui.available_width(), left.y));
+        let modal = Modal::new(Id::unique("export"))
+            .frame(egui::Frame::window(&context.global_style()))
+            .show(context, |ui| {
+                ui.set_width(size.x);
+                ui.heading("Export");
+                ui.horizontal_top(|ui| {
+                    let left = vec2(CHOICES_WIDTH, size.y - 90.0);
+                    ui.allocate_ui_with_layout(left, Layout::top_down(Align::Min), |ui| {
+                        self.choose(ui, source)
+                    });
+                    self.show_preview(ui, vec2(ui.available_width(), left.y));
+                });
+                self.follow_name(source);
+                ui.add_enabled_ui(ready, |ui| self.actions(ui, source));
             });
-            self.follow_name(source);
-            ui.add_enabled_ui(ready, |ui| self.actions(ui, source));
-        });
         if modal.should_close() {
             (self.stage, self.result) = (Stage::Closed, None);
         }
