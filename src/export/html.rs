@@ -122,7 +122,7 @@ fn causes(summary: &Summary, worst: &[&JudgedShot]) -> String {
     });
     let note =
         "A dud hit on the shooter's screen and missed on the server. A false positive did the opposite.";
-    table("Causes", &["Cause", "Shots", "Examples", "What would help the first"], rows, note)
+    table("Causes", &["Cause", "Shots", "Examples", "What would help"], rows, note)
 }
 
 fn links(links: &[LinkSummary]) -> String {

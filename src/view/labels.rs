@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use egui::text::{LayoutJob, TextWrapping};
-use egui::{Color32, FontId, Galley, Painter, Pos2, Rect, Stroke, Vec2, vec2};
+use egui::{Color32, FontId, Galley, Painter, Pos2, Rect, Shape, Stroke, Vec2, vec2};
 
 use super::fonts;
 use super::theme::Palette;
@@ -139,6 +139,8 @@ impl Labels {
     pub fn paint(mut self) {
         self.waiting.sort_by_key(|label| label.minor);
         let plate = Palette::of(self.painter.ctx()).panel.gamma_multiply(0.8);
+        // The lines that join labels to their subjects go under every label.
+        let mut words = Vec::new();
         for Label { subject, colour, lines, minor } in self.waiting {
             let stack =
                 |size: Vec2, line: &Arc<Galley>| vec2(size.x.max(line.size().x), size.y + line.size().y);
@@ -150,14 +152,15 @@ impl Labels {
                 self.painter
                     .line_segment([place.clamp(end), end], Stroke::new(1.0, colour.gamma_multiply(0.6)));
             }
-            self.painter.rect_filled(place, 3.0, plate);
+            words.push(Shape::rect_filled(place, 3.0, plate));
             let mut top = place.top() + PADDING.y;
             for line in lines {
                 let size = line.size();
-                self.painter.galley(Pos2::new(place.center().x - size.x / 2.0, top), line, colour);
+                words.push(Shape::galley(Pos2::new(place.center().x - size.x / 2.0, top), line, colour));
                 top += size.y;
             }
         }
+        self.painter.extend(words);
     }
 
     fn line(&self, text: &str, font: FontId, colour: Color32) -> Arc<Galley> {

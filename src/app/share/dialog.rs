@@ -8,7 +8,7 @@ use egui::{
     RichText, Sense, TextEdit, TextureHandle, TextureOptions, Theme, Ui, Vec2, vec2,
 };
 
-use super::export::{Choices, Export, Kind, Source, Subject};
+use super::export::{self, Choices, Export, Kind, Source, Subject};
 use crate::export::picture::{Format, SCALES};
 use crate::recording::Error;
 use crate::view::theme::Palette;
@@ -36,8 +36,8 @@ enum Stage {
 pub(super) struct Dialog {
     stage: Stage,
     choices: Choices,
-    /// The choices that the preview shows, or is being drawn for.
-    previewed: Option<Choices>,
+    /// The choices that the preview shows or is being drawn for, and a hash of the words then on screen.
+    previewed: Option<(Choices, u64)>,
     preview: Option<Result<TextureHandle, Error>>,
     drawing: bool,
     working: bool,
@@ -105,8 +105,10 @@ impl Dialog {
             Stage::Opening => self.start(context, source),
             Stage::Open => {}
         }
-        if ready && !self.drawing && self.previewed.as_ref() != Some(&self.choices) {
-            (self.drawing, self.previewed) = (true, Some(self.choices.clone()));
+        let words = if self.choices.subject.is_screenshot() { export::words_on_screen(context) } else { 0 };
+        let wanted = Some((self.choices.clone(), words));
+        if ready && !self.drawing && self.previewed != wanted {
+            (self.drawing, self.previewed) = (true, wanted);
             let (export, scale) =
                 (Export::gather(context, source, &self.choices), context.pixels_per_point());
             self.spawn(context, move |_| Done::Preview(export.pixels(Some(scale))));
@@ -131,7 +133,7 @@ impl Dialog {
         if modal.should_close() {
             (self.stage, self.result) = (Stage::Closed, None);
         }
-        if self.previewed.as_ref() != Some(&self.choices) && !self.drawing {
+        if !self.drawing && self.previewed.as_ref().is_none_or(|(choices, _)| *choices != self.choices) {
             context.request_repaint();
         }
     }

@@ -1,11 +1,12 @@
 //! One export, gathered on the window's thread so that another can draw and write it.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::emath::TSTransform;
 use egui::epaint::ClippedShape;
-use egui::{ColorImage, Context, LayerId, Rect, Theme};
+use egui::{ColorImage, Context, LayerId, Rect, Shape, Theme};
 
 use crate::export::picture::{self, Canvas, Drawing, Format, Sheet};
 use crate::netcode::{CaptureTime, Span};
@@ -86,6 +87,24 @@ impl Choices {
     }
 }
 
+/// The panels as drawn so far in this frame, without the menus and dialogs that lie over them.
+fn shapes_on_screen(context: &Context) -> Vec<ClippedShape> {
+    let mut shapes = Vec::new();
+    context.layer_painter(LayerId::background()).for_each_shape(|clipped| shapes.push(clipped.clone()));
+    shapes
+}
+
+/// Changes when the panels come to say something else, as when a table fills in behind the dialog.
+pub(super) fn words_on_screen(context: &Context) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    context.layer_painter(LayerId::background()).for_each_shape(|clipped| {
+        if let Shape::Text(text) = &clipped.shape {
+            text.galley.text().hash(&mut hasher);
+        }
+    });
+    hasher.finish()
+}
+
 impl Export {
     pub fn gather(context: &Context, source: &Source, choices: &Choices) -> Self {
         let (scene, mut choices) = (source.scene, choices.clone());
@@ -99,13 +118,6 @@ impl Export {
             Subject::Window => Some(context.content_rect()),
             Subject::Shot | Subject::Moment => None,
         };
-        let drawn = || {
-            context.graphics(|layers| {
-                let shapes =
-                    layers.get(LayerId::background()).into_iter().flat_map(|list| list.all_entries());
-                shapes.cloned().collect()
-            })
-        };
         if rect.is_some() {
             choices.theme = context.theme();
         }
@@ -117,7 +129,7 @@ impl Export {
             at: scene.at,
             shot: scene.shot.map(|shot| shot.number).filter(|_| choices.subject == Subject::Shot),
             focus: scene.focus,
-            screenshot: rect.map(|rect| (rect, drawn())),
+            screenshot: rect.map(|rect| (rect, shapes_on_screen(context))),
             choices,
         }
     }

@@ -73,6 +73,11 @@ impl Share {
         self.shown.clone()
     }
 
+    /// Whether [`Self::shown`] gave the anonymised study. When this changes, names kept from before must go.
+    pub fn hides_names(&self) -> bool {
+        self.disguise.is_some()
+    }
+
     pub fn apply(&mut self, command: Command) {
         self.put_down();
         match command {

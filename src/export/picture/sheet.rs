@@ -76,7 +76,7 @@ impl<'a> Sheet<'a> {
                 None => self.views(ui, &self.scene, vec2(ui.available_width(), VIEWS_HEIGHT + 60.0)),
             }
             rule(ui);
-            self.timeline(ui, &self.scene, 170.0);
+            self.timeline(ui, &self.scene, if self.scene.focus.is_some() { 170.0 } else { 110.0 });
             rule(ui);
             key::show(ui, &self.scene);
         })

@@ -88,7 +88,9 @@ impl Camera {
             Plane::Top => (Vec3::X, Vec3::Y),
             Plane::Side => {
                 let ray = scene.shot.and_then(|judged| judged.shot.client.ray.or(judged.shot.server.ray));
-                (ray.map_or(Vec3::X, |ray| ray.direction.with_z(0.0).normalize_or(Vec3::X)), Vec3::Z)
+                let extent = walked[1] - walked[0];
+                let longest = if extent.y > extent.x { Vec3::Y } else { Vec3::X };
+                (ray.map_or(longest, |ray| ray.direction.with_z(0.0).normalize_or(longest)), Vec3::Z)
             }
         };
         let reach = egui::vec2(framing.reach.dot(right.abs()), framing.reach.dot(up));

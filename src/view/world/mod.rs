@@ -105,10 +105,12 @@ fn bystanders(stage: &mut Stage) -> Vec<(PlayerId, Rect)> {
         let truth = scene.truth(player).filter(|_| ![subject, shooter].contains(&Some(player)))?;
         stage.lens.to_screen(truth.centre()).filter(|at| around.contains(*at))?;
         trails::true_trail(stage, player, false);
-        let colour = if scene.focus == Some(player) { palette.text } else { palette.weak };
+        let colour =
+            if subject.is_none() || scene.focus == Some(player) { palette.text } else { palette.weak };
         let bounds = stage.body(&truth, colour, Look::Faint)?;
         if let Some(drawn) = scene.drawn(player).filter(|_| shooter.is_none()) {
-            solid::paint_body(stage.painter, &stage.lens, &drawn.body, palette.mode(drawn.mode), Look::Faint);
+            let look = if subject.is_none() { Look::Solid } else { Look::Faint };
+            stage.body(&drawn.body, palette.mode(drawn.mode), look);
         }
         stage.labels.add_minor(bounds, colour, &scene.name(player));
         Some((player, bounds))

@@ -19,11 +19,12 @@ pub(super) fn true_trail(stage: &mut Stage, player: PlayerId, is_subject: bool) 
         false => (BYSTANDER_TRAIL, Stroke::new(1.0, stage.palette.weak.gamma_multiply(0.4))),
     };
     let past = states.split(|state| state.time <= now).0.rev();
-    let past: Vec<_> =
-        past.take_while(|state| now - state.time <= length).filter(|state| state.alive).collect();
-    let joined = |later: &&State, earlier: &&State| {
-        later.life == earlier.life && later.time - earlier.time <= scene.game.longest_step
-    };
+    let life = past.clone().find(|state| state.alive || now - state.time > length)?.life;
+    let past: Vec<_> = past
+        .take_while(|state| now - state.time <= length)
+        .filter(|state| state.alive && state.life == life)
+        .collect();
+    let joined = |later: &&State, earlier: &&State| later.time - earlier.time <= scene.game.longest_step;
     let mut head = scene.truth(player).map(|body| body.centre());
     for stretch in past.chunk_by(joined) {
         let points = head.take().into_iter().chain(stretch.iter().map(|state| state.body().centre()));
@@ -43,8 +44,9 @@ pub(super) fn drawn_trail(stage: &mut Stage, player: PlayerId) -> Option<()> {
     let scene = stage.scene;
     let client = scene.client().filter(|_| scene.viewer != Some(player))?;
     let frames = client.frames_in(scene.at - SUBJECT_TRAIL..scene.at, None);
-    let mut last = None;
-    for drawn in scene.game.drawn(client, player, &frames).into_iter().flatten().filter(|drawn| drawn.alive) {
+    let track = scene.game.drawn(client, player, &frames);
+    let (life, mut last) = (track.iter().flatten().next_back()?.life, None);
+    for drawn in track.iter().flatten().filter(|drawn| drawn.alive && drawn.life == life) {
         let at = stage.lens.to_screen(drawn.body.centre())?;
         if last.is_none_or(|(mode, last)| mode != drawn.mode || at.distance(last) > 1.5) {
             stage.painter.circle_filled(at, 2.4, stage.palette.mode(drawn.mode));
