@@ -7,6 +7,7 @@ use super::{Input, Options, Session, Status, Study};
 use crate::capture;
 use crate::games::{Demos, GAMES, Router};
 use crate::recording::{Error, Source};
+use crate::simulate;
 
 /// Reads captures, a demo, telemetry or a scenario to the end. Several inputs are views of one match.
 pub fn open(inputs: &[Input], options: &Options) -> Result<Arc<Study>, Error> {
@@ -25,6 +26,7 @@ impl Session {
 enum Kind {
     Capture,
     Demo(Demos),
+    Scenario,
 }
 
 impl Kind {
@@ -35,6 +37,8 @@ impl Kind {
             Ok(Self::Capture)
         } else if let Some(demos) = demo() {
             Ok(Self::Demo(demos))
+        } else if simulate::is_scenario(&head) {
+            Ok(Self::Scenario)
         } else {
             Err(Error::new("this is not a capture (pcap or pcapng), a demo, telemetry or a scenario")
                 .of(input.name()))
@@ -45,6 +49,7 @@ impl Kind {
         match self {
             Self::Capture => "a capture",
             Self::Demo(_) => "a demo",
+            Self::Scenario => "a scenario",
         }
     }
 }
@@ -69,6 +74,7 @@ fn source(inputs: &[Input], server: Option<std::net::SocketAddr>) -> Result<Box<
         _ if server.is_some() => {
             Err(Error::new(format!("{} has no addresses to pick a server by", kind.name())).of(first.name()))
         }
+        Kind::Scenario => simulate::open(first),
         Kind::Demo(demos) => {
             let mut bytes = Vec::new();
             first.open()?.read_to_end(&mut bytes).map_err(|error| Error::new(error).of(first.name()))?;
