@@ -1,10 +1,40 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::inputs::Inputs;
+use super::output;
+use crate::export::clip;
 use crate::recording::Error;
+use crate::session::Options;
 
+/// Save the seconds around a shot as a small telemetry file that opens with the same verdict
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "A clip holds no address, password, key or chat.
 
-pub fn run(_args: Args) -> Result<ExitCode, Error> {
-    todo!()
+Examples:
+  lagscope clip client.pcap --shot 12 -o dud.jsonl
+  lagscope clip client.pcap server.pcap --shot 12 --anonymise -o dud.jsonl
+  lagscope report dud.jsonl")]
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// The shot's number, as `report` and `export shots` give it
+    #[arg(long, value_name = "N")]
+    shot: u64,
+    /// Where to write it; `-` is standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Call each player by their number
+    #[arg(long, alias = "anonymize")]
+    anonymise: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Error> {
+    let mut study = args.inputs.open(Options::default())?;
+    if args.anonymise {
+        study = study.anonymised().into();
+    }
+    let shot = study.shot(args.shot)?;
+    output::create(Some(&args.output), &args.inputs.files, |out| clip::write(&study, shot, out))?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -62,10 +62,27 @@ events! {
     Batch(Batch),
 }
 
+/// A record that only one kind of event holds can stand for it.
+macro_rules! stands_for_its_event {
+    ($($kind:ident),*) => {$(
+        impl From<$kind> for Event {
+            fn from(record: $kind) -> Self {
+                Self::$kind(record.into())
+            }
+        }
+    )*};
+}
+
+stands_for_its_event!(Header, NewMatch, Join, Death, Tick, Missed, Frame, Correction);
+stands_for_its_event!(Fired, Judged, Evidence, Dropped, Batch);
+
 record! {
     /// The match so far is over, and another begins. A log's first match needs none.
     NewMatch { t: Seconds, }
-    optional { map: Option<Text>, }
+    optional {
+        /// The same map if left out.
+        map: Option<Text>,
+    }
 }
 
 record! {
@@ -121,6 +138,8 @@ record! {
         shape: Option<Shape>,
         /// They jumped here, so no path leads from their last position. A spawn implies it.
         teleported: bool,
+        /// Found from the deaths and spawns if left out.
+        alive: Option<bool>,
     }
 }
 

@@ -32,11 +32,14 @@ macro_rules! choice {
     };
 }
 
+mod emitter;
 mod event;
 mod evidence;
 mod header;
+mod outlet;
 mod shot;
 
+pub use emitter::Probe;
 pub use event::*;
 pub use evidence::*;
 pub use header::*;

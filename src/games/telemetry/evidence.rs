@@ -75,8 +75,8 @@ pub fn to_shot(given: &Evidence, axes: Axes) -> Shot {
     }
 }
 
-/// Every piece of free text passes through `text`.
-pub fn from_shot(shot: &Shot, text: impl Fn(&str) -> Text) -> Evidence {
+pub fn from_shot(shot: &Shot) -> Evidence {
+    let text = |text: &str| Text::from(text.to_owned());
     let Journey { sent, judged, told } = shot.journey;
     let fact = |fact: &Fact| (text(&fact.label), text(&fact.value), fact.basis == Basis::Observed);
     Evidence {
@@ -102,7 +102,7 @@ pub fn from_shot(shot: &Shot, text: impl Fn(&str) -> Text) -> Evidence {
             now: seconds(rewind.now.0),
             observed: rewind.basis == Basis::Observed,
         }),
-        faults: shot.faults.iter().map(|fault| from_fault(fault, &text)).collect(),
+        faults: shot.faults.iter().map(from_fault).collect(),
         muzzle_rounding: length(shot.muzzle_rounding),
         doubts: shot.doubts.iter().map(|doubt| (text(&doubt.problem), text(&doubt.remedy))).collect(),
         flags: shot.flags.iter().map(from_flag).collect(),
@@ -159,10 +159,10 @@ fn to_fault(fault: &probe::Fault) -> Fault {
     }
 }
 
-fn from_fault(fault: &Fault, text: impl Fn(&str) -> Text) -> probe::Fault {
+fn from_fault(fault: &Fault) -> probe::Fault {
     match fault {
         Fault::ShotLost => probe::Fault::ShotLost,
-        Fault::ShotRefused(reason) => probe::Fault::ShotRefused(text(reason)),
+        Fault::ShotRefused(reason) => probe::Fault::ShotRefused((*reason).into()),
         Fault::ShooterDead => probe::Fault::ShooterDead,
         Fault::TargetDead => probe::Fault::TargetDead,
         Fault::TargetRespawned => probe::Fault::TargetRespawned,

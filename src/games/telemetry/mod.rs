@@ -1,12 +1,18 @@
 //! Telemetry from any engine, in the format of [`probe`](crate::probe).
+//!
+//! `read` turns text into events on one clock, `assemble` turns those into a recording, and `excerpt`
+//! goes back from a recording to events.
 
 mod assemble;
 mod convert;
 mod evidence;
+mod excerpt;
+mod read;
 
 pub use assemble::Assembler;
-
-pub use crate::probe::write;
+pub(crate) use excerpt::excerpt;
+pub(crate) use read::Inbox;
+pub use read::{is_telemetry, open};
 
 /// As in [`Link::game`](crate::recording::Link::game).
 const NAME: &str = "telemetry";

@@ -18,7 +18,7 @@ use rules::Rules;
 
 use super::convert::{capture_time, server_time};
 use crate::netcode::{CaptureTime, Span};
-use crate::probe::Event;
+use crate::probe::{Event, Header};
 use crate::recording::Recording;
 
 /// How often, on the log's clock, whatever is due is settled.
@@ -35,21 +35,26 @@ pub struct Assembler {
     rules: Rules,
     play: Option<Play>,
     next_step: Option<CaptureTime>,
+    /// When the latest `new_match` came.
+    announced: Option<CaptureTime>,
 }
 
 impl Assembler {
     pub fn handle(&mut self, event: &Event, recording: &mut Recording) {
-        let Some(at) = event.t().map(capture_time) else {
-            if let Event::Header(header) = event {
-                self.rules.learn((**header).clone());
-            }
-            return self.play.iter_mut().for_each(|play| play.follow(&self.rules, recording));
-        };
+        if let Event::Header(header) = event {
+            return self.learn((**header).clone(), recording);
+        }
+        let at = capture_time(event.t().unwrap_or_default());
         self.advance(at, recording);
         match event {
             Event::NewMatch(new) => {
-                self.end_match(recording);
-                self.rules.header.map.clone_from(&new.map);
+                // The server and each client may all announce the same match.
+                let is_echo = self.announced.is_some_and(|announced| at - announced < RESTART);
+                if !is_echo {
+                    self.end_match(recording);
+                    self.announced = Some(at);
+                }
+                self.learn(Header { map: new.map.clone(), ..Header::default() }, recording);
             }
             Event::Tick(tick) if self.has_restarted(tick.time) => self.end_match(recording),
             _ => {}
@@ -57,6 +62,16 @@ impl Assembler {
         let play = self.play.get_or_insert_with(|| Play::begin(at, &self.rules, recording));
         play.handle(event, at, &mut self.rules, recording);
         recording.cover(at);
+    }
+
+    fn learn(&mut self, header: Header, recording: &mut Recording) {
+        if header.map.as_ref().zip(self.rules.header.map.as_ref()).is_some_and(|(new, old)| new != old) {
+            self.end_match(recording);
+        }
+        self.rules.learn(header);
+        if let Some(play) = &mut self.play {
+            play.follow(&self.rules, recording);
+        }
     }
 
     /// Settles what is due by `now`. Events do this themselves; a live source calls it when none come.

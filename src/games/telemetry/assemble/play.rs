@@ -12,7 +12,7 @@ use super::world::{MAX_PLAYERS, World};
 use crate::games::telemetry::{NAME, evidence};
 use crate::netcode::{CaptureTime, Span};
 use crate::probe::{Event, Join};
-use crate::recording::{EventKind, Link, LinkId, Match, MatchId, Notice, PlayerId, Recording};
+use crate::recording::{EventKind, Link, LinkId, Match, MatchId, Notice, PlayerId, Recording, Shot};
 
 /// The tick of a match until it has been given or measured.
 const USUAL_TICK: Span = Span::from_millis(50);
@@ -83,6 +83,7 @@ impl Play {
         if let Event::Join(join) = event {
             return self.join(join, at, rules, recording);
         }
+        let settled = recording.settled;
         let Some(game_match) = recording.match_mut(self.id) else { return };
         let world = &mut self.world;
         match event {
@@ -113,9 +114,7 @@ impl Play {
                 self.logs_verdicts = true;
                 self.pairs.judged(judged, world.order, world.clock.map(|(_, time)| time));
             }
-            Event::Evidence(given) => {
-                game_match.shots.insert(Arc::new(evidence::to_shot(given, rules.axes())))
-            }
+            Event::Evidence(given) => add_shot(evidence::to_shot(given, rules.axes()), settled, game_match),
             _ => {}
         }
     }
@@ -196,6 +195,7 @@ impl Play {
             recording
                 .warn(Notice::new(problem, "Any more are left out. Use a number again once it is free."));
         }
+        let settled = recording.settled;
         let Some(game_match) = recording.match_mut(self.id) else { return horizon };
         game_match.end = self.newest;
         let unnamed = game_match.players.iter().filter(|(_, player)| player.names.is_empty());
@@ -205,8 +205,7 @@ impl Play {
         let mut pairs = std::mem::take(&mut self.pairs);
         while let Some(pair) = pairs.next_ripe(horizon, |pair| self.waits_for_other_half(pair, now)) {
             let shot = gather(&Scene { pair: &pair, play: self, rules, game_match });
-            game_match.player_mut(shot.shooter);
-            game_match.shots.insert(Arc::new(shot));
+            add_shot(shot, settled, game_match);
         }
         self.pairs = pairs;
         horizon.min(self.pairs.oldest())
@@ -233,6 +232,13 @@ impl Play {
             game_match.over = true;
         }
     }
+}
+
+/// A shot whose line came very late goes after what is settled, where readers will still find it.
+fn add_shot(mut shot: Shot, settled: Option<CaptureTime>, game_match: &mut Match) {
+    shot.at = settled.map_or(shot.at, |settled| shot.at.max(settled));
+    game_match.player_mut(shot.shooter);
+    game_match.shots.insert(Arc::new(shot));
 }
 
 /// Gives a player the name that they last joined with, in this match or an earlier one.

@@ -121,7 +121,7 @@ impl World {
             velocity: given.vel.map_or(moved, |velocity| axes.vector(velocity)),
             shape: shape.or(before.map(|before| before.shape)).unwrap_or_default(),
             life: life.count,
-            alive: life.died.is_none_or(|died| !self.stays_dead(died, at)),
+            alive: given.alive.unwrap_or_else(|| life.died.is_none_or(|died| !self.stays_dead(died, at))),
             detail: [0; 3],
         };
         states.insert_by(state, |old| old.time <= time);

@@ -1,0 +1,232 @@
+//! From a recording of any game back to telemetry: the seconds around one shot.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::convert::seconds;
+use super::evidence::from_shot;
+use crate::netcode::{CaptureTime, ServerTime, Shape, Span, State, Vec3};
+use crate::probe::{self, Event, Header, Text};
+use crate::recording::{Basis, EventKind, Fate, Link, Match, PlayerId, Recording, Shot, Viewer};
+
+const BEFORE: Span = Span::from_secs(2);
+const AFTER: Span = Span::from_secs(1);
+/// Besides those in the shot, the players nearest its line are kept, up to this many in all.
+const MOST_PLAYERS: usize = 6;
+/// Frames are thinned to this step, but for those within [`CLOSE`] of the shot.
+const FRAME_STEP: Span = Span::from_millis(16);
+const CLOSE: Span = Span::from_millis(250);
+
+/// The shot with all its evidence, and the shooter's view and link around it, in order of time.
+///
+/// Only names, settings, positions and timings are taken, so it holds no address and no packet's contents.
+pub fn excerpt(recording: &Recording, game_match: &Match, shot: &Shot) -> Vec<Event> {
+    let during = shot.at - BEFORE..shot.at + AFTER;
+    let cut = Cut { game_match, shot, players: cast(game_match, shot), during };
+    let mut events = Vec::from_iter(cut.joins().chain(cut.happenings()).chain(cut.ticks()).chain(cut.send_delays()));
+    if let Some(viewer) = game_match.viewers.get(&shot.shooter) {
+        let link = viewer.link.and_then(|link| recording.links.get(&link));
+        events.extend(cut.updates(viewer).chain(cut.frames(viewer)));
+        events.extend(link.into_iter().flat_map(|link| cut.link(link)));
+    }
+    events.push(from_shot(shot).into());
+    events.sort_by(|a, b| a.t().unwrap_or_default().total_cmp(&b.t().unwrap_or_default()));
+    // The first event opens the match, so nothing empty lies before it.
+    let first = events.iter().filter(|event| !matches!(event, Event::Join(_))).find_map(Event::t);
+    for t in events.iter_mut().filter_map(Event::t_mut) {
+        *t = t.max(first.unwrap_or(*t));
+    }
+    events.insert(0, header(game_match).into());
+    events
+}
+
+fn header(game_match: &Match) -> Header {
+    let text = |text: &str| Text::from(text.to_owned());
+    let clipped = (
+        "This is a clip: one shot, the players nearest it, and a few seconds of the shooter's link.".into(),
+        "Open the full recording for the rest.".into(),
+    );
+    let limits = game_match.limits.iter().map(|limit| (text(&limit.problem), text(&limit.remedy)));
+    Header {
+        map: game_match.map.as_deref().map(text),
+        unit: Some(game_match.unit.clone()),
+        tick: Some(seconds(game_match.tick.0)),
+        longest_step: Some(seconds(game_match.longest_step.0)),
+        rewind: game_match.rewind.map(Into::into),
+        simulated: game_match.simulated,
+        settings: game_match.facts.iter().map(|fact| (fact.label.clone(), text(&fact.value))).collect(),
+        limits: limits.filter(|limit| *limit != clipped).chain([clipped.clone()]).collect(),
+        ..Header::new(game_match.title.clone())
+    }
+}
+
+fn cast(game_match: &Match, shot: &Shot) -> BTreeSet<PlayerId> {
+    let involved = [Some(shot.shooter), shot.subject, shot.client.verdict.target(), shot.server.verdict.target()];
+    let mut players = BTreeSet::from_iter(involved.into_iter().flatten());
+    let ray = shot.client.ray.or(shot.server.ray);
+    let aside = |state: &State| ray.map_or(0.0, |ray| ray.passing(&state.body()).1);
+    let present = game_match.players.iter().filter_map(|(id, player)| {
+        Some((aside(player.states.range(shot.at - BEFORE..shot.at + Span(1)).next_back()?), *id))
+    });
+    let mut others = Vec::from_iter(present.filter(|(_, id)| !players.contains(id)));
+    others.sort_by(|a, b| a.0.total_cmp(&b.0));
+    players.extend(others.into_iter().map(|(_, id)| id).take(MOST_PLAYERS - players.len()));
+    players
+}
+
+struct Cut<'a> {
+    game_match: &'a Match,
+    shot: &'a Shot,
+    players: BTreeSet<PlayerId>,
+    during: Range<CaptureTime>,
+}
+
+impl Cut<'_> {
+    fn states(&self, id: PlayerId) -> impl Iterator<Item = &State> {
+        self.game_match.players.get(&id).into_iter().flat_map(|player| player.states.range(self.during.clone()))
+    }
+
+    /// The shape that a player's join gives, so that most states need none.
+    fn usual_shape(&self, id: PlayerId) -> Option<Shape> {
+        self.states(id).next().map(|state| state.shape)
+    }
+
+    fn joins(&self) -> impl Iterator<Item = Event> {
+        self.players.iter().map(|&id| {
+            let player = self.game_match.players.get(&id);
+            let is_named = player.is_some_and(|player| !player.names.is_empty());
+            let viewer = self.game_match.viewers.get(&id).filter(|_| id == self.shot.shooter);
+            Event::from(probe::Join {
+                t: seconds(self.during.start.0),
+                player: id.0,
+                name: is_named.then(|| self.game_match.name(id, self.shot.at).to_string().into()),
+                bot: player.is_some_and(|player| player.bot),
+                shape: self.usual_shape(id).map(Into::into),
+                draw: None,
+                modelled: viewer.is_some_and(|viewer| viewer.arrivals == Basis::Modelled),
+            })
+        })
+    }
+
+    fn happenings(&self) -> impl Iterator<Item = Event> {
+        self.game_match.events.range(self.during.clone()).filter_map(|event| {
+            let (t, player) = (seconds(event.at.0), event.player.filter(|id| self.players.contains(id))?.0);
+            let time = event.game_ms.map(|millis| millis as f64 / 1e3);
+            match &event.kind {
+                EventKind::Death { attacker, weapon } => {
+                    let (attacker, weapon) = (attacker.map(|id| id.0), Some(weapon.clone()));
+                    Some(probe::Death { t, player, time, attacker, weapon }.into())
+                }
+                EventKind::Spawn => Some(Event::Spawn(probe::Moment { t, player, time })),
+                EventKind::Leave => Some(Event::Leave(probe::Moment { t, player, time })),
+                EventKind::Join | EventKind::Restart => None,
+            }
+        })
+    }
+
+    fn ticks(&self) -> impl Iterator<Item = Event> {
+        let mut ticks = BTreeMap::<(CaptureTime, ServerTime), Vec<probe::State>>::new();
+        for &id in &self.players {
+            let (usual, mut life) = (self.usual_shape(id), None);
+            for state in self.states(id) {
+                ticks.entry((state.at, state.time)).or_default().push(probe::State {
+                    id: id.0,
+                    pos: short(state.position),
+                    vel: Some(short(state.velocity)),
+                    shape: (Some(state.shape) != usual).then(|| state.shape.into()),
+                    teleported: life.replace(state.life).is_some_and(|before| before != state.life),
+                    alive: (!state.alive || self.has_died(id)).then_some(state.alive),
+                });
+            }
+        }
+        let tick = |((at, time), players): ((CaptureTime, ServerTime), _)| {
+            probe::Tick { t: seconds(at.0), time: Some(seconds(time.0)), players }.into()
+        };
+        ticks.into_iter().map(tick)
+    }
+
+    fn has_died(&self, id: PlayerId) -> bool {
+        let mut events = self.game_match.events.range(self.during.clone());
+        events.any(|event| event.player == Some(id) && matches!(event.kind, EventKind::Death { .. }))
+    }
+
+    fn send_delays(&self) -> impl Iterator<Item = Event> {
+        let subject = self.shot.subject.and_then(|id| Some((id, self.game_match.players.get(&id)?)));
+        subject.into_iter().flat_map(|(id, player)| {
+            player.send_delays.range(self.during.clone()).map(move |delay| Event::SendDelay(duration(id, delay)))
+        })
+    }
+
+    fn updates(&self, viewer: &Viewer) -> impl Iterator<Item = Event> {
+        let player = self.shot.shooter.0;
+        viewer.updates.range(self.during.clone()).map(move |update| {
+            let (t, time) = (seconds(update.at.0), seconds(update.time.0));
+            if let Some(why) = update.missed {
+                return probe::Missed { t, player, time, why: why.into() }.into();
+            }
+            let relays = viewer.relayed.iter().filter(|(id, _)| self.players.contains(id));
+            let relayed = relays.flat_map(|(id, received)| {
+                let carried = received.range(update.at..update.at + Span(1)).filter(|it| it.state.is_some());
+                carried.map(|received| (id.0, seconds(received.time.0)))
+            });
+            let carried = update.players.iter().filter(|id| self.players.contains(id)).map(|id| id.0);
+            let players = viewer.relayed.is_empty().then(|| carried.collect());
+            Event::Received(probe::Update { t, player, time, players, relayed: relayed.collect(), ..Default::default() })
+        })
+    }
+
+    /// A game's own rule cannot be put in a header, so its drawn positions are written out.
+    fn frames(&self, viewer: &Viewer) -> Vec<Event> {
+        let mut frames = viewer.frames_in(self.during.clone(), None);
+        frames.extend(viewer.frame_at(self.shot.at));
+        frames.sort_by_key(|frame| frame.at);
+        frames.dedup_by(|next, kept| {
+            let step = if (next.at - self.shot.at).abs() <= CLOSE { Span(1) } else { FRAME_STEP };
+            next.at - kept.at < step
+        });
+        let mut drawn = vec![Vec::new(); frames.len()];
+        for &id in self.players.iter().filter(|id| **id != self.shot.shooter) {
+            let usual = self.usual_shape(id);
+            for (bodies, seen) in drawn.iter_mut().zip(self.game_match.drawn(viewer, id, &frames)) {
+                bodies.extend(seen.map(|seen| probe::Body {
+                    id: id.0,
+                    pos: short(seen.body.position),
+                    shape: (Some(seen.body.shape) != usual).then(|| seen.body.shape.into()),
+                    mode: Some(seen.mode.into()),
+                }));
+            }
+        }
+        let player = self.shot.shooter.0;
+        let frames = frames.iter().zip(drawn).map(|(frame, drawn)| probe::Frame {
+            t: seconds(frame.at.0),
+            player,
+            time: Some(seconds(frame.render.0)),
+            drawn,
+            own: None,
+        });
+        frames.map(Event::from).collect()
+    }
+
+    /// Round trips, and the packets from the shooter that arrived: the gaps in their numbers are the lost.
+    fn link(&self, link: &Link) -> Vec<Event> {
+        let shooter = self.shot.shooter;
+        let pings = link.round_trips.range(self.during.clone()).map(|trip| Event::Ping(duration(shooter, trip)));
+        let up = link.up.packets.range(self.during.clone()).filter(|_| link.up.loss == Some(Basis::Observed));
+        let sent = up.filter(|packet| !matches!(packet.fate, Fate::Duplicate | Fate::Withheld));
+        let arrived = sent.zip(0..).filter(|(packet, _)| packet.fate != Fate::Lost).map(|(packet, seq)| {
+            let (t, bytes) = (seconds(packet.at.0), Some(packet.bytes));
+            Event::InputReceived(probe::Input { t, player: shooter.0, seq, bytes })
+        });
+        pings.chain(arrived).collect()
+    }
+}
+
+fn duration(player: PlayerId, measure: &crate::recording::Measure) -> probe::Duration {
+    let length = seconds(Span::from_millis_f64(measure.millis.into()).0);
+    probe::Duration { t: seconds(measure.at.0), player: player.0, seconds: length }
+}
+
+/// To a thousandth of a unit, which is finer than any picture and shorter to write.
+fn short(vector: Vec3) -> probe::Vector {
+    vector.to_array().map(|length| ((f64::from(length) * 1e3).round() / 1e3) as f32)
+}

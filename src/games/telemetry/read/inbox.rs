@@ -1,0 +1,129 @@
+//! Telemetry that comes in datagrams, from any number of senders with a clock each.
+
+use std::net::SocketAddr;
+
+use rustc_hash::FxHashMap;
+
+use super::lines::{Complaints, Parsed};
+use super::order::move_to;
+use crate::games::telemetry::convert::seconds;
+use crate::netcode::CaptureTime;
+use crate::probe::{Dropped, Event, Header, Seconds};
+use crate::recording::{Error, Notice};
+
+/// Events wait this long for a header, which says how to read them. Emitters repeat it every second.
+const HEADER_WAIT: Seconds = 1.2;
+const MOST_WAITING: usize = 1 << 18;
+/// A sender's lead over our clock is the least that any datagram showed in this long, or up to twice that.
+const WINDOW: Seconds = 5.0;
+/// How fast a sender's times are moved toward that, in seconds a second. A log played back quickly
+/// must keep its own pace.
+const SLEW: f64 = 0.02;
+/// A sender whose times fall this far behind has restarted its clock.
+const RESTART: Seconds = 3.0;
+const MOST_SENDERS: usize = 4096;
+
+#[derive(Debug, Default)]
+struct Sender {
+    /// What is added to its times.
+    offset: Seconds,
+    /// The least that arrival was past its newest time: in the window before, and in this one.
+    least: [Seconds; 2],
+    window_ends: Seconds,
+    heard: Seconds,
+    batch: Option<u32>,
+    header: Option<Header>,
+}
+
+impl Sender {
+    fn follow(&mut self, now: Seconds, newest: Seconds) {
+        let lag = now - newest;
+        if self.heard == 0.0 || lag - self.offset > RESTART {
+            (self.offset, self.least, self.window_ends) = (lag, [lag; 2], now + WINDOW);
+        } else if now >= self.window_ends {
+            (self.least, self.window_ends) = ([self.least[1], lag], now + WINDOW);
+        } else {
+            self.least[1] = self.least[1].min(lag);
+        }
+        let most = (now - self.heard).max(0.0) * SLEW;
+        self.offset += (self.least[0].min(self.least[1]) - self.offset).clamp(-most, most);
+        self.heard = now;
+    }
+
+    /// The event to pass on, if any.
+    fn admit(&mut self, mut event: Event) -> Option<Event> {
+        if let Some(t) = event.t() {
+            move_to(&mut event, ((t + self.offset) * 1e6).round() / 1e6);
+        }
+        match &event {
+            Event::Header(header) => {
+                (self.header.replace((**header).clone()).as_ref() != Some(header)).then_some(event)
+            }
+            Event::Batch(batch) => {
+                let skipped = batch.seq.checked_sub(self.batch.replace(batch.seq)?)?.checked_sub(1)?;
+                (skipped > 0).then(|| Dropped { t: batch.t, count: skipped.into() }.into())
+            }
+            _ => Some(event),
+        }
+    }
+}
+
+/// Turns datagrams into events on the receiver's clock. It touches no socket and no clock.
+#[derive(Debug)]
+pub struct Inbox {
+    senders: FxHashMap<SocketAddr, Sender>,
+    complaints: Complaints,
+    events: Vec<Event>,
+    /// When the first event came, until a header has or the wait is over.
+    waiting_since: Option<Seconds>,
+    is_open: bool,
+}
+
+impl Default for Inbox {
+    fn default() -> Self {
+        let (senders, events) = Default::default();
+        let complaints = Complaints::about("Telemetry over UDP".into());
+        Self { senders, complaints, events, waiting_since: None, is_open: false }
+    }
+}
+
+impl Inbox {
+    /// An error is about this datagram alone.
+    pub fn receive(&mut self, at: CaptureTime, from: SocketAddr, payload: &[u8]) -> Result<(), Error> {
+        let now = seconds(at.0);
+        let events = Vec::from_iter(self.complaints.take(Parsed::of(payload))?.map(|(_, event)| event));
+        if self.senders.len() >= MOST_SENDERS {
+            let mut heard = Vec::from_iter(self.senders.values().map(|sender| sender.heard));
+            let middle = *heard.select_nth_unstable_by(MOST_SENDERS / 2, f64::total_cmp).1;
+            self.senders.retain(|_, sender| sender.heard > middle);
+        }
+        let sender = self.senders.entry(from).or_default();
+        if let Some(newest) = events.iter().filter_map(Event::t).reduce(Seconds::max) {
+            sender.follow(now, newest);
+            self.waiting_since.get_or_insert(now);
+        }
+        for event in events.into_iter().filter_map(|event| sender.admit(event)) {
+            if matches!(event, Event::Header(_)) && !std::mem::replace(&mut self.is_open, true) {
+                self.events.insert(0, event);
+            } else {
+                self.events.push(event);
+            }
+        }
+        Ok(())
+    }
+
+    /// The events that are ready at `now`.
+    pub fn events(&mut self, now: CaptureTime) -> Vec<Event> {
+        let has_waited = self.waiting_since.is_some_and(|since| seconds(now.0) - since >= HEADER_WAIT);
+        self.is_open |= has_waited || self.events.len() > MOST_WAITING;
+        if self.is_open { std::mem::take(&mut self.events) } else { Vec::new() }
+    }
+
+    /// What was wrong since the last call. With `is_last`, the totals too.
+    pub fn warnings(&mut self, is_last: bool) -> Vec<Notice> {
+        if is_last {
+            self.complaints.finish();
+        }
+        std::mem::take(&mut self.complaints.warnings)
+    }
+}

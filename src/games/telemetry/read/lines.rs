@@ -1,0 +1,181 @@
+//! From lines of text to events, with a word on each line that holds none.
+
+use std::collections::BTreeSet;
+
+use serde_ignored::Path;
+
+use crate::probe::{Event, VERSION};
+use crate::recording::{Error, Notice};
+
+/// The longest line that is read.
+pub const MAX_LINE_BYTES: usize = 1 << 20;
+/// Some way past any Unix time in seconds, and short of one in milliseconds.
+const LATEST: f64 = 8e9;
+/// How many bad lines and unknown fields of one log are named one by one.
+const NAMED: usize = 10;
+
+/// What a run of whole lines held. Lines count from 0 within it.
+#[derive(Debug, Default)]
+pub struct Parsed {
+    pub events: Vec<(u32, Event)>,
+    lines: u32,
+    bad: Vec<(u32, String)>,
+    unknown_fields: Vec<(u32, String)>,
+    /// The first of the lines that do not look like telemetry, and their number.
+    foreign: Option<(u32, u64)>,
+    prefixed: bool,
+    newer_version: Option<u64>,
+}
+
+impl Parsed {
+    pub fn of(bytes: &[u8]) -> Self {
+        let mut parsed = Self::default();
+        for line in String::from_utf8_lossy(bytes).split_terminator('\n') {
+            if line.len() > MAX_LINE_BYTES {
+                parsed.bad.push((parsed.lines, "it is over the limit of 1 MiB".into()));
+            } else {
+                parsed.line(line.trim());
+            }
+            parsed.lines += 1;
+        }
+        parsed
+    }
+
+    pub fn looks_like_telemetry(&self) -> bool {
+        !self.events.is_empty() || self.newer_version.is_some()
+    }
+
+    fn line(&mut self, line: &str) {
+        let (mut rest, mut is_foreign) = (line, !line.is_empty());
+        while let Some(object) = if rest.starts_with('{') { Some(rest) } else { next_object(rest) } {
+            let is_prefixed = is_foreign && object.len() < line.len();
+            match self.event(object) {
+                Ok(length) => (rest, is_foreign) = (&object[length..], false),
+                // A game's log may hold JSON of its own.
+                Err(problem) if is_prefixed && is_of_another_kind(object, &problem) => break,
+                Err(problem) => return self.bad.push((self.lines, problem)),
+            }
+            self.prefixed |= is_prefixed;
+        }
+        if is_foreign {
+            self.foreign.get_or_insert((self.lines, 0)).1 += 1;
+        }
+    }
+
+    /// Takes the event that `text` starts with, and returns its length.
+    fn event(&mut self, text: &str) -> Result<usize, String> {
+        if first_key(text) == Some("lagscope") {
+            let header = serde_json::Deserializer::from_str(text).into_iter::<serde_json::Value>().next();
+            let version = header.and_then(|header| header.ok()?["lagscope"]["version"].as_u64());
+            self.newer_version = self.newer_version.or(version.filter(|version| *version > VERSION.into()));
+        }
+        let mut json = serde_json::Deserializer::from_str(text);
+        let unknown = |path: Path| {
+            if let Path::Map { key, .. } = path
+                && self.unknown_fields.len() < NAMED
+            {
+                let field = format!("`{key}` in `{}`", first_key(text).unwrap_or_default());
+                if self.unknown_fields.iter().all(|(_, known)| *known != field) {
+                    self.unknown_fields.push((self.lines, field));
+                }
+            }
+        };
+        let event: Event = serde_ignored::deserialize(&mut json, unknown).map_err(|error| problem(&error))?;
+        if event.t().is_some_and(|t| t.abs() > LATEST) {
+            return Err("`t` is too large to be in seconds".into());
+        }
+        self.events.push((self.lines, event));
+        Ok(json.into_iter::<Event>().byte_offset())
+    }
+}
+
+/// From the first brace that a quote follows.
+fn next_object(text: &str) -> Option<&str> {
+    text.match_indices('{').map(|(start, _)| &text[start..]).find(|object| object[1..].trim_start().starts_with('"'))
+}
+
+fn first_key(object: &str) -> Option<&str> {
+    let rest = object[1..].trim_start().strip_prefix('"')?;
+    rest.get(..rest.bytes().position(|byte| byte == b'"')?)
+}
+
+fn is_of_another_kind(object: &str, problem: &str) -> bool {
+    first_key(object).is_some_and(|key| problem.starts_with(&format!("unknown name `{key}`")))
+}
+
+fn problem(error: &serde_json::Error) -> String {
+    if error.is_eof() {
+        return "it ends before its last closing brace".into();
+    }
+    let text = error.to_string().replacen("unknown variant", "unknown name", 1);
+    let cause: String = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause).chars().take(400).collect();
+    format!("{cause}, at character {} of its JSON", error.column())
+}
+
+/// Numbers the lines of one log, and words what was wrong with them.
+#[derive(Debug, Default)]
+pub struct Complaints {
+    name: String,
+    pub warnings: Vec<Notice>,
+    lines: u64,
+    bad: u64,
+    unknown_fields: BTreeSet<String>,
+    foreign: Option<(u64, u64)>,
+    prefixed: bool,
+}
+
+impl Complaints {
+    pub fn about(name: String) -> Self {
+        Self { name, ..Self::default() }
+    }
+
+    /// Takes the next run of lines, and gives its events with their line numbers.
+    pub fn take(&mut self, parsed: Parsed) -> Result<impl Iterator<Item = (u64, Event)> + use<>, Error> {
+        if let Some(version) = parsed.newer_version {
+            let problem = format!("it is telemetry of version {version}, and this lagscope reads up to {VERSION}");
+            return Err(Error::new(format!("{problem}; update lagscope")).of(&self.name));
+        }
+        let first = self.lines + 1;
+        let number = move |line: u32| first + u64::from(line);
+        self.lines += u64::from(parsed.lines);
+        self.prefixed |= parsed.prefixed;
+        parsed.bad.iter().for_each(|(line, problem)| self.bad_line(number(*line), problem));
+        for (line, field) in parsed.unknown_fields {
+            if self.unknown_fields.len() < NAMED && self.unknown_fields.insert(field.clone()) {
+                self.warn(number(line), format!("the unknown field {field} is ignored"), "Check its spelling.");
+            }
+        }
+        if let Some((line, count)) = parsed.foreign {
+            self.foreign.get_or_insert((number(line), 0)).1 += count;
+        }
+        Ok(parsed.events.into_iter().map(move |(line, event)| (number(line), event)))
+    }
+
+    pub fn bad_line(&mut self, line: u64, problem: &str) {
+        self.bad += 1;
+        if self.bad <= NAMED as u64 {
+            self.warn(line, problem, "The line is left out, and the rest is kept.");
+        }
+    }
+
+    pub fn warn(&mut self, line: u64, problem: impl std::fmt::Display, remedy: &str) {
+        self.warnings.push(Notice::new(format_args!("{}, line {line}: {problem}.", self.name), remedy));
+    }
+
+    /// The input failed after the lines taken so far.
+    pub fn cut_short(&mut self, error: &std::io::Error) {
+        self.warn(self.lines + 1, format_args!("reading stopped: {error}"), "What came before is kept.");
+    }
+
+    pub fn finish(&mut self) {
+        // Between events with a prefix, other text is the game's own log.
+        if let Some((line, count)) = self.foreign.take().filter(|_| !self.prefixed) {
+            let others = if count > 1 { format!(", nor are {} later lines", count - 1) } else { String::new() };
+            self.warn(line, format_args!("it is not telemetry{others}"), "The rest is kept.");
+        }
+        if let more @ 1.. = std::mem::take(&mut self.bad).saturating_sub(NAMED as u64) {
+            let problem = format!("{}: {more} more bad lines are left out.", self.name);
+            self.warnings.push(Notice::new(problem, "Fix those named first."));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Puts one log's events in order of time, across restarts of its clock.
+
+use std::collections::VecDeque;
+
+use super::lines::Complaints;
+use crate::probe::{Event, NewMatch, Seconds};
+
+/// Writers that share a file flush in their own time. Lines may be this far out of order.
+const DISORDER: Seconds = 10.0;
+/// This many lines in a row from further back are a clock that has restarted. Fewer are mistakes.
+const RESTARTED: usize = 16;
+/// The pause that is put between the last event before a restart and the first after it.
+const PAUSE: Seconds = 1.0;
+const MOST_HELD: usize = 1 << 20;
+
+/// An event with its time. A header has that of the event before it.
+pub type Stamped = (Seconds, Event);
+
+#[derive(Debug)]
+pub struct Order {
+    /// How long events are held for any that belong before them.
+    hold: Seconds,
+    held: VecDeque<Stamped>,
+    is_sorted: bool,
+    newest: Seconds,
+    /// What is added to the log's clock, for the restarts so far.
+    shift: Seconds,
+    behind: Vec<(u64, Event)>,
+}
+
+impl Order {
+    /// A log that is followed as it is written cannot wait to be sorted.
+    pub fn new(is_live: bool) -> Self {
+        let (hold, held) = (if is_live { 0.0 } else { DISORDER }, VecDeque::new());
+        Self { hold, held, is_sorted: true, newest: Seconds::MIN, shift: 0.0, behind: Vec::new() }
+    }
+
+    pub fn push(&mut self, line: u64, event: Event, complaints: &mut Complaints) {
+        let Some(t) = event.t() else { return self.held.push_back((self.newest, event)) };
+        if t + self.shift >= self.newest - DISORDER {
+            for (line, _) in self.behind.drain(..) {
+                complaints.bad_line(line, "its `t` is over 10 s behind its neighbours'; give each clock its own file");
+            }
+            return self.keep(t, event);
+        }
+        let is_announced = matches!(event, Event::NewMatch(_));
+        self.behind.push((line, event));
+        if is_announced || self.behind.len() == RESTARTED {
+            self.restart(is_announced, complaints);
+        }
+    }
+
+    fn keep(&mut self, t: Seconds, mut event: Event) {
+        let t = t + self.shift;
+        if self.shift != 0.0 {
+            move_to(&mut event, t);
+        }
+        self.is_sorted &= t >= self.newest || self.hold == 0.0;
+        self.newest = self.newest.max(t);
+        self.held.push_back((t, event));
+    }
+
+    fn restart(&mut self, is_announced: bool, complaints: &mut Complaints) {
+        let behind = std::mem::take(&mut self.behind);
+        let times = || behind.iter().filter_map(|(_, event)| event.t());
+        let (Some((line, _)), Some(earliest)) = (behind.first(), times().reduce(Seconds::min)) else { return };
+        self.shift = self.newest + PAUSE - earliest;
+        if !is_announced {
+            let remedy = "If the file joins the logs of two machines, open them as separate files.";
+            complaints.warn(*line, "the clock steps back, which is read as a new match", remedy);
+            self.keep(earliest, NewMatch { t: earliest, map: None }.into());
+        }
+        for (_, event) in behind {
+            self.keep(event.t().unwrap_or(earliest), event);
+        }
+    }
+
+    /// The events that nothing can come before any more.
+    pub fn release(&mut self) -> Vec<Stamped> {
+        self.release_until(if self.held.len() > MOST_HELD { self.newest } else { self.newest - self.hold })
+    }
+
+    pub fn finish(&mut self, complaints: &mut Complaints) -> Vec<Stamped> {
+        self.restart(false, complaints);
+        self.release_until(Seconds::MAX)
+    }
+
+    fn release_until(&mut self, until: Seconds) -> Vec<Stamped> {
+        if !self.is_sorted && self.held.front().is_some_and(|(t, _)| *t <= until) {
+            self.held.make_contiguous().sort_by(|a, b| a.0.total_cmp(&b.0));
+            self.is_sorted = true;
+        }
+        let count = self.held.iter().take_while(|(t, _)| *t <= until).count();
+        self.held.drain(..count).collect()
+    }
+}
+
+/// Restamps an event. A tick whose `t` stood for the game clock keeps the old reading as that.
+pub fn move_to(event: &mut Event, t: Seconds) {
+    if let Event::Tick(tick) = event {
+        tick.time.get_or_insert(tick.t);
+    }
+    if let Some(own) = event.t_mut() {
+        *own = t;
+    }
+}
