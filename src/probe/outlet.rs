@@ -80,7 +80,10 @@ pub struct Datagrams {
 
 impl Datagrams {
     pub fn to(address: impl ToSocketAddrs) -> io::Result<Self> {
-        let to = address.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).ok_or(io::ErrorKind::AddrNotAvailable)?;
+        let to = address
+            .to_socket_addrs()?
+            .min_by_key(SocketAddr::is_ipv6)
+            .ok_or(io::ErrorKind::AddrNotAvailable)?;
         let from: IpAddr = match to.ip() {
             local if local.is_loopback() => local,
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),

@@ -13,6 +13,7 @@
 pub mod live;
 pub mod notes;
 mod open;
+pub mod probe;
 mod study;
 mod worker;
 

@@ -21,9 +21,14 @@ type Datagram = (CaptureTime, SocketAddr, Vec<u8>);
 /// Binds a port on loopback, or a whole address such as `0.0.0.0:7777`, and returns where it listens.
 ///
 /// `record` gets the events of all the senders as one log, on one clock.
-pub fn listen(address: &str, record: Option<Box<dyn Write + Send>>) -> Result<(Box<dyn Source>, SocketAddr), Error> {
+pub fn listen(
+    address: &str,
+    record: Option<Box<dyn Write + Send>>,
+) -> Result<(Box<dyn Source>, SocketAddr), Error> {
     let failure = |error: std::io::Error| match error.kind() {
-        ErrorKind::AddrInUse => Error::new(format_args!("{address} is in use; pick another port for telemetry")),
+        ErrorKind::AddrInUse => {
+            Error::new(format_args!("{address} is in use; pick another port for telemetry"))
+        }
         _ => Error::new(format_args!("cannot listen for telemetry at {address}: {error}")),
     };
     let socket = Arc::new(UdpSocket::bind(resolve(address)?).map_err(failure)?);
@@ -63,7 +68,10 @@ struct Clock(CaptureTime, Instant);
 
 impl Clock {
     fn start() -> Self {
-        Self(CaptureTime(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64), Instant::now())
+        Self(
+            CaptureTime(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64),
+            Instant::now(),
+        )
     }
 
     fn now(self) -> CaptureTime {
@@ -103,7 +111,8 @@ impl Listener {
         });
         if let Some(Err(error)) = saved {
             self.record = None;
-            recording.warn(Notice::new(format_args!("Recording has stopped: {error}."), "The view carries on."));
+            recording
+                .warn(Notice::new(format_args!("Recording has stopped: {error}."), "The view carries on."));
         }
     }
 }

@@ -23,7 +23,8 @@ const CLOSE: Span = Span::from_millis(250);
 pub fn excerpt(recording: &Recording, game_match: &Match, shot: &Shot) -> Vec<Event> {
     let during = shot.at - BEFORE..shot.at + AFTER;
     let cut = Cut { game_match, shot, players: cast(game_match, shot), during };
-    let mut events = Vec::from_iter(cut.joins().chain(cut.happenings()).chain(cut.ticks()).chain(cut.send_delays()));
+    let mut events =
+        Vec::from_iter(cut.joins().chain(cut.happenings()).chain(cut.ticks()).chain(cut.send_delays()));
     if let Some(viewer) = game_match.viewers.get(&shot.shooter) {
         let link = viewer.link.and_then(|link| recording.links.get(&link));
         events.extend(cut.updates(viewer).chain(cut.frames(viewer)));
@@ -61,7 +62,8 @@ fn header(game_match: &Match) -> Header {
 }
 
 fn cast(game_match: &Match, shot: &Shot) -> BTreeSet<PlayerId> {
-    let involved = [Some(shot.shooter), shot.subject, shot.client.verdict.target(), shot.server.verdict.target()];
+    let involved =
+        [Some(shot.shooter), shot.subject, shot.client.verdict.target(), shot.server.verdict.target()];
     let mut players = BTreeSet::from_iter(involved.into_iter().flatten());
     let ray = shot.client.ray.or(shot.server.ray);
     let aside = |state: &State| ray.map_or(0.0, |ray| ray.passing(&state.body()).1);
@@ -83,7 +85,11 @@ struct Cut<'a> {
 
 impl Cut<'_> {
     fn states(&self, id: PlayerId) -> impl Iterator<Item = &State> {
-        self.game_match.players.get(&id).into_iter().flat_map(|player| player.states.range(self.during.clone()))
+        self.game_match
+            .players
+            .get(&id)
+            .into_iter()
+            .flat_map(|player| player.states.range(self.during.clone()))
     }
 
     /// The shape that a player's join gives, so that most states need none.
@@ -153,7 +159,10 @@ impl Cut<'_> {
     fn send_delays(&self) -> impl Iterator<Item = Event> {
         let subject = self.shot.subject.and_then(|id| Some((id, self.game_match.players.get(&id)?)));
         subject.into_iter().flat_map(|(id, player)| {
-            player.send_delays.range(self.during.clone()).map(move |delay| Event::SendDelay(duration(id, delay)))
+            player
+                .send_delays
+                .range(self.during.clone())
+                .map(move |delay| Event::SendDelay(duration(id, delay)))
         })
     }
 
@@ -171,7 +180,14 @@ impl Cut<'_> {
             });
             let carried = update.players.iter().filter(|id| self.players.contains(id)).map(|id| id.0);
             let players = viewer.relayed.is_empty().then(|| carried.collect());
-            Event::Received(probe::Update { t, player, time, players, relayed: relayed.collect(), ..Default::default() })
+            Event::Received(probe::Update {
+                t,
+                player,
+                time,
+                players,
+                relayed: relayed.collect(),
+                ..Default::default()
+            })
         })
     }
 
@@ -210,7 +226,8 @@ impl Cut<'_> {
     /// Round trips, and the packets from the shooter that arrived: the gaps in their numbers are the lost.
     fn link(&self, link: &Link) -> Vec<Event> {
         let shooter = self.shot.shooter;
-        let pings = link.round_trips.range(self.during.clone()).map(|trip| Event::Ping(duration(shooter, trip)));
+        let pings =
+            link.round_trips.range(self.during.clone()).map(|trip| Event::Ping(duration(shooter, trip)));
         let up = link.up.packets.range(self.during.clone()).filter(|_| link.up.loss == Some(Basis::Observed));
         let sent = up.filter(|packet| !matches!(packet.fate, Fate::Duplicate | Fate::Withheld));
         let arrived = sent.zip(0..).filter(|(packet, _)| packet.fate != Fate::Lost).map(|(packet, seq)| {

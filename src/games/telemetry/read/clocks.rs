@@ -64,10 +64,13 @@ impl Post {
     /// When each message that went from here to `other` was sent, and when it arrived.
     fn to(&self, other: &Self) -> Vec<(CaptureTime, CaptureTime)> {
         let sent = |message: &Message| match *message {
-            Message::Update(_, time) => self.sent.get(message).or(self.sent.get(&Message::Update(None, time))),
+            Message::Update(_, time) => {
+                self.sent.get(message).or(self.sent.get(&Message::Update(None, time)))
+            }
             _ => self.sent.get(message),
         };
-        let mut pairs = Vec::from_iter(other.got.iter().filter_map(|(message, got)| Some((*sent(message)?, *got))));
+        let mut pairs =
+            Vec::from_iter(other.got.iter().filter_map(|(message, got)| Some((*sent(message)?, *got))));
         pairs.sort_unstable();
         pairs
     }
@@ -109,7 +112,8 @@ pub fn align(logs: &mut [Vec<Stamped>]) -> Vec<Option<ClockFit>> {
             let log = &mut others[*index];
             let delay = least_delay(log).or(delay).unwrap_or_default().max(LEAST_DELAY);
             let Some(clock) = placed.fit(post, delay) else { return true };
-            fits[*index] = log.iter().find_map(|(_, event)| event.t()).map(|t| clock.summary(capture_time(t)));
+            fits[*index] =
+                log.iter().find_map(|(_, event)| event.t()).map(|t| clock.summary(capture_time(t)));
             for (t, event) in log.iter_mut().filter(|(t, _)| *t > Seconds::MIN) {
                 *t = seconds(clock.on_first(capture_time(*t)).0);
                 move_to(event, *t);
@@ -125,6 +129,8 @@ pub fn align(logs: &mut [Vec<Stamped>]) -> Vec<Option<ClockFit>> {
 
 /// Half the quickest round trip in a log.
 fn least_delay(log: &[Stamped]) -> Option<Span> {
-    let pings = log.iter().filter_map(|(_, event)| if let Event::Ping(ping) = event { Some(ping.seconds) } else { None });
+    let pings = log
+        .iter()
+        .filter_map(|(_, event)| if let Event::Ping(ping) = event { Some(ping.seconds) } else { None });
     pings.map(|ping| span(ping) / 2).min()
 }

@@ -91,7 +91,9 @@ impl Parsed {
 
 /// From the first brace that a quote follows.
 fn next_object(text: &str) -> Option<&str> {
-    text.match_indices('{').map(|(start, _)| &text[start..]).find(|object| object[1..].trim_start().starts_with('"'))
+    text.match_indices('{')
+        .map(|(start, _)| &text[start..])
+        .find(|object| object[1..].trim_start().starts_with('"'))
 }
 
 fn first_key(object: &str) -> Option<&str> {
@@ -108,7 +110,8 @@ fn problem(error: &serde_json::Error) -> String {
         return "it ends before its last closing brace".into();
     }
     let text = error.to_string().replacen("unknown variant", "unknown name", 1);
-    let cause: String = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause).chars().take(400).collect();
+    let cause: String =
+        text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause).chars().take(400).collect();
     format!("{cause}, at character {} of its JSON", error.column())
 }
 
@@ -132,7 +135,8 @@ impl Complaints {
     /// Takes the next run of lines, and gives its events with their line numbers.
     pub fn take(&mut self, parsed: Parsed) -> Result<impl Iterator<Item = (u64, Event)> + use<>, Error> {
         if let Some(version) = parsed.newer_version {
-            let problem = format!("it is telemetry of version {version}, and this lagscope reads up to {VERSION}");
+            let problem =
+                format!("it is telemetry of version {version}, and this lagscope reads up to {VERSION}");
             return Err(Error::new(format!("{problem}; update lagscope")).of(&self.name));
         }
         let first = self.lines + 1;
@@ -142,7 +146,11 @@ impl Complaints {
         parsed.bad.iter().for_each(|(line, problem)| self.bad_line(number(*line), problem));
         for (line, field) in parsed.unknown_fields {
             if self.unknown_fields.len() < NAMED && self.unknown_fields.insert(field.clone()) {
-                self.warn(number(line), format!("the unknown field {field} is ignored"), "Check its spelling.");
+                self.warn(
+                    number(line),
+                    format!("the unknown field {field} is ignored"),
+                    "Check its spelling.",
+                );
             }
         }
         if let Some((line, count)) = parsed.foreign {
@@ -170,7 +178,8 @@ impl Complaints {
     pub fn finish(&mut self) {
         // Between events with a prefix, other text is the game's own log.
         if let Some((line, count)) = self.foreign.take().filter(|_| !self.prefixed) {
-            let others = if count > 1 { format!(", nor are {} later lines", count - 1) } else { String::new() };
+            let others =
+                if count > 1 { format!(", nor are {} later lines", count - 1) } else { String::new() };
             self.warn(line, format_args!("it is not telemetry{others}"), "The rest is kept.");
         }
         if let more @ 1.. = std::mem::take(&mut self.bad).saturating_sub(NAMED as u64) {

@@ -84,7 +84,8 @@ impl Log {
             }
         };
         let warnings = std::mem::take(&mut self.complaints.warnings);
-        self.first_complaint = self.first_complaint.take().or(warnings.first().map(|first| first.problem.clone()));
+        self.first_complaint =
+            self.first_complaint.take().or(warnings.first().map(|first| first.problem.clone()));
         if progress == Progress::Done && !self.has_events {
             let detail = self.first_complaint.as_ref().map_or(String::new(), |first| format!(" ({first})"));
             return Err(Error::new(format_args!("it holds no telemetry events{detail}")).of(&self.name));
@@ -121,7 +122,9 @@ impl Log {
 fn pieces(mut lines: &[u8]) -> Vec<&[u8]> {
     std::iter::from_fn(|| {
         let end = lines.get(PIECE_BYTES..).and_then(|rest| memchr::memchr(b'\n', rest));
-        lines.split_off(..end.map_or(lines.len(), |end| PIECE_BYTES + end + 1)).filter(|piece| !piece.is_empty())
+        lines
+            .split_off(..end.map_or(lines.len(), |end| PIECE_BYTES + end + 1))
+            .filter(|piece| !piece.is_empty())
     })
     .collect()
 }

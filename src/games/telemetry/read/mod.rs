@@ -34,7 +34,8 @@ pub fn is_telemetry(head: &[u8]) -> bool {
     // A capture of telemetry holds events too, between bytes that no text has.
     let first_lines = text.split(|byte| *byte == 0).next().unwrap_or_default();
     let is_json = first_lines.trim_ascii_start().starts_with(b"{");
-    is_text && (is_json || first_lines.len() >= LONG_PREAMBLE || Parsed::of(first_lines).looks_like_telemetry())
+    is_text
+        && (is_json || first_lines.len() >= LONG_PREAMBLE || Parsed::of(first_lines).looks_like_telemetry())
 }
 
 /// Starts reading logs of one match, on a thread of their own. Times are on the first one's clock.
@@ -46,7 +47,8 @@ pub fn open(inputs: &[Input]) -> Result<Box<dyn Source>, Error> {
     let (sender, batches) = crossbeam_channel::bounded(BATCHES_AHEAD);
     let inputs = inputs.to_vec();
     let work = move || {
-        let read = if let [only] = &inputs[..] { stream(only, is_live, &sender) } else { merge(&inputs, &sender) };
+        let read =
+            if let [only] = &inputs[..] { stream(only, is_live, &sender) } else { merge(&inputs, &sender) };
         read.or_else(|error| sender.send(Err(error))).ok();
     };
     std::thread::Builder::new().name("telemetry".into()).spawn(work).map_err(Error::new)?;
@@ -89,21 +91,29 @@ fn merge(inputs: &[Input], sender: &Sender<Delivery>) -> Result<(), Error> {
             (batch, progress) = log.next_batch()?;
             events.append(&mut batch.events);
             let share = if let Progress::Reading(share) = progress { share } else { 1.0 };
-            deliver(sender, batch, Progress::Reading(READING * (index as f32 + share) / inputs.len() as f32))?;
+            deliver(
+                sender,
+                batch,
+                Progress::Reading(READING * (index as f32 + share) / inputs.len() as f32),
+            )?;
         }
         logs.push(events);
     }
     let mut batch = Batch::default();
     for (fit, input) in clocks::align(&mut logs).into_iter().zip(&inputs[1..]) {
         batch.warnings.extend(fit.is_none().then(|| unplaced(input)));
-        let unknown = ClockFit { offset_s: 0.0, drift_ppm: 0.0, shared: 0, residual_ms: 0.0, bound_ms: f64::INFINITY };
+        let unknown =
+            ClockFit { offset_s: 0.0, drift_ppm: 0.0, shared: 0, residual_ms: 0.0, bound_ms: f64::INFINITY };
         batch.clocks.push(fit.unwrap_or(unknown));
     }
     let total = logs.iter().map(Vec::len).sum::<usize>();
     let mut logs = Vec::from_iter(logs.into_iter().map(Vec::into_iter));
     for done in 0..total {
-        let next = |log: &std::vec::IntoIter<Stamped>| log.as_slice().first().map_or(f64::INFINITY, |(t, _)| *t);
-        batch.events.extend(logs.iter_mut().min_by(|a, b| next(a).total_cmp(&next(b))).and_then(Iterator::next));
+        let next =
+            |log: &std::vec::IntoIter<Stamped>| log.as_slice().first().map_or(f64::INFINITY, |(t, _)| *t);
+        batch
+            .events
+            .extend(logs.iter_mut().min_by(|a, b| next(a).total_cmp(&next(b))).and_then(Iterator::next));
         if batch.events.len() == MERGED_BATCH {
             let share = READING + (1.0 - READING) * done as f32 / total as f32;
             deliver(sender, std::mem::take(&mut batch), Progress::Reading(share))?;
@@ -114,7 +124,10 @@ fn merge(inputs: &[Input], sender: &Sender<Delivery>) -> Result<(), Error> {
 
 fn unplaced(input: &Input) -> Notice {
     Notice::new(
-        format_args!("{} shares no update or shot with the first file, so its clock is taken as it is.", input.name()),
+        format_args!(
+            "{} shares no update or shot with the first file, so its clock is taken as it is.",
+            input.name()
+        ),
         "Check that the logs are of one match, and log `received` and `fired` on each client.",
     )
 }

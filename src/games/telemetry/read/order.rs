@@ -39,7 +39,10 @@ impl Order {
         let Some(t) = event.t() else { return self.held.push_back((self.newest, event)) };
         if t + self.shift >= self.newest - DISORDER {
             for (line, _) in self.behind.drain(..) {
-                complaints.bad_line(line, "its `t` is over 10 s behind its neighbours'; give each clock its own file");
+                complaints.bad_line(
+                    line,
+                    "its `t` is over 10 s behind its neighbours'; give each clock its own file",
+                );
             }
             return self.keep(t, event);
         }
@@ -63,7 +66,9 @@ impl Order {
     fn restart(&mut self, is_announced: bool, complaints: &mut Complaints) {
         let behind = std::mem::take(&mut self.behind);
         let times = || behind.iter().filter_map(|(_, event)| event.t());
-        let (Some((line, _)), Some(earliest)) = (behind.first(), times().reduce(Seconds::min)) else { return };
+        let (Some((line, _)), Some(earliest)) = (behind.first(), times().reduce(Seconds::min)) else {
+            return;
+        };
         self.shift = self.newest + PAUSE - earliest;
         if !is_announced {
             let remedy = "If the file joins the logs of two machines, open them as separate files.";
