@@ -4,12 +4,14 @@
 mod architecture;
 mod capture;
 mod causes;
+mod command_line;
 mod docs;
 mod live;
 mod pictures;
 mod quake3;
 mod robustness;
 mod sauerbraten;
+mod sessions;
 mod simulate;
 #[allow(dead_code)]
 mod support;

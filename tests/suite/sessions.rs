@@ -1,0 +1,82 @@
+//! Results do not depend on how much history is kept, or on how often they are published.
+
+use std::time::Duration;
+
+use lagscope::analysis::{Findings, Trouble};
+use lagscope::export::report;
+use lagscope::netcode::{CaptureTime, Span};
+use lagscope::recording::{Basis, Fate, Link, Packet, Recording};
+use lagscope::session::{self, Input, Keep, Options, Study};
+
+use crate::support::{sample, study};
+
+const LONG: &str =
+    r#"(version: 1, profile: "unlagged", seconds: 400, link: (loss_percent: 10), players: [(count: 3)])"#;
+
+fn long(keep: Keep, refresh: Duration) -> std::sync::Arc<Study> {
+    let options = Options { keep, refresh, ..Options::default() };
+    session::open(&[Input::bytes("long", LONG.as_bytes())], &options).unwrap()
+}
+
+#[test]
+fn the_report_is_the_same_however_it_was_reached() {
+    let at_once = report::json(&long(Keep::All, Duration::MAX));
+    assert_eq!(report::json(&long(Keep::All, Duration::ZERO)), at_once);
+    assert_eq!(report::json(&long(Keep::Summary, Duration::ZERO)), at_once);
+}
+
+#[test]
+fn disputed_shots_and_totals_outlive_their_history() {
+    let (all, recent) =
+        (long(Keep::All, Duration::MAX), long(Keep::Recent(Span::from_secs(60)), Duration::ZERO));
+    let disputed = |study: &Study| {
+        study.findings.shots.iter().filter(|it| it.is_disputed()).cloned().collect::<Vec<_>>()
+    };
+    assert!(disputed(&all)[0].shot.at < recent.recording.forgotten.unwrap());
+    assert_eq!(disputed(&recent), disputed(&all));
+    assert_eq!(recent.findings.tally, all.findings.tally);
+    assert!(recent.findings.shots.len() < all.findings.shots.len() / 2);
+    let packets =
+        |study: &Study| study.summary(None).links.iter().map(|link| link.health.down.packets).sum::<u64>();
+    assert_eq!(packets(&recent), packets(&all));
+}
+
+#[test]
+fn adjoining_ranges_add_up_to_the_whole() {
+    let study = study(&[sample("sauerbraten/lossy/server.pcap.zst")]);
+    let middle = study.recording.start() + Span::from_millis(27_300);
+    let halves = [CaptureTime::MIN..middle, middle..CaptureTime::MAX].map(|range| study.summary(Some(range)));
+    let whole = study.summary(None);
+    assert!(halves.iter().all(|half| half.shots.disputed > 0));
+    assert_eq!(halves[0].shots.disputed + halves[1].shots.disputed, whole.shots.disputed);
+    let warps =
+        |summary: &lagscope::analysis::Summary| summary.players.iter().filter_map(|it| it.warps).sum::<u64>();
+    assert_eq!(warps(&halves[0]) + warps(&halves[1]), warps(&whole));
+}
+
+/// Twenty packets a second for a minute on each link, but for a silence of half a second.
+fn trouble_with_silences_at(seconds: [i64; 2]) -> Trouble {
+    let mut recording = Recording::default();
+    for silent in seconds {
+        let mut link = Link::default();
+        link.down.loss = Some(Basis::Observed);
+        link.down.packets = (0..1200)
+            .filter(|tick| !(silent * 20..silent * 20 + 10).contains(tick))
+            .map(|tick| Packet {
+                at: CaptureTime::from_millis(tick * 50),
+                transit_ms: None,
+                sequence: 0,
+                bytes: 9,
+                fate: Fate::Delivered,
+            })
+            .collect();
+        recording.add_link(link);
+    }
+    Study { recording, findings: Findings::default() }.summary(None).diagnosis.trouble
+}
+
+#[test]
+fn only_a_stall_that_all_clients_share_is_the_servers() {
+    assert_eq!(trouble_with_silences_at([30, 30]), Trouble::Server);
+    assert_eq!(trouble_with_silences_at([20, 40]), Trouble::None);
+}
