@@ -121,12 +121,12 @@ impl DirectionHealth {
             delay_variation_ms: quantile(&mut transits, 0.95)
                 .zip(quantile(&mut transits, 0.0))
                 .map(|(slow, quick)| slow - quick),
-            ..Self::pacing(packets)
+            ..Self::pacing(direction, packets)
         }
     }
 
     /// Lost packets count as sent here, so that a stall is a silence of the sender's or a hold-up on the way.
-    fn pacing<'a>(packets: impl Iterator<Item = &'a Packet>) -> Self {
+    fn pacing<'a>(direction: &Direction, packets: impl Iterator<Item = &'a Packet>) -> Self {
         let times: Vec<CaptureTime> =
             packets.filter(|packet| packet.fate != Fate::Duplicate).map(|packet| packet.at).collect();
         let gaps = || times.windows(2).map(|pair| pair[0]..pair[1]).filter(|gap| gap.end - gap.start > BURST);
@@ -134,7 +134,14 @@ impl DirectionHealth {
         let Some(interval) = quantile(&mut steps, 0.5) else { return Self::default() };
         steps.iter_mut().for_each(|step| *step = (*step - interval as f32).abs());
         let shortest = Span::from_millis_f64(interval * STALL_STEPS).max(SHORTEST_STALL);
-        let stalls: Vec<Stall> = gaps().filter(|gap| gap.end - gap.start >= shortest).map(Stall).collect();
+        let rested = |gap: &Range<CaptureTime>| {
+            direction
+                .resting
+                .latest(gap.start + (gap.end - gap.start) / 2)
+                .is_some_and(|(_, resting)| *resting)
+        };
+        let stalls: Vec<Stall> =
+            gaps().filter(|gap| gap.end - gap.start >= shortest && !rested(gap)).map(Stall).collect();
         Self {
             interval_ms: Some(interval),
             interval_jitter_ms: quantile(&mut steps, 0.5),

@@ -87,6 +87,8 @@ pub struct Direction {
     pub loss: Option<Basis>,
     /// The loss over the whole link, where that can be estimated better than by counting `packets`.
     pub estimated_loss_percent: Option<f32>,
+    /// Each moment from which the sender had nothing (true), or again something, to send.
+    pub resting: Series<(CaptureTime, bool)>,
     /// The packets that have been let go of.
     pub forgotten: Counts,
 }
@@ -132,6 +134,7 @@ impl Link {
         for direction in [&mut self.down, &mut self.up] {
             let all = direction.packets.clone();
             direction.packets.forget_before(at);
+            direction.resting.forget_before(direction.resting.latest(at).map_or(at, |change| change.0));
             all.iter().take(all.len() - direction.packets.len()).for_each(|old| direction.forgotten.add(old));
         }
         self.round_trips.forget_before(at);
