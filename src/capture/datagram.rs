@@ -97,6 +97,22 @@ impl Batch {
         self.payloads.len()
     }
 
+    /// Adds the batch that follows this one.
+    pub(super) fn append(&mut self, mut next: Self) {
+        next.iter().for_each(|datagram| self.push(datagram));
+        self.packets += next.packets;
+        self.drops = self.drops.saturating_add(next.drops);
+        self.warnings.append(&mut next.warnings);
+        self.clocks.append(&mut next.clocks);
+        self.quiet_until = self.quiet_until.max(next.quiet_until);
+    }
+
+    pub(super) fn restamp_last(&mut self, was: CaptureTime, at: CaptureTime) {
+        if let Some((last, _)) = self.headers.last_mut().filter(|(last, _)| last.at == was) {
+            last.at = at;
+        }
+    }
+
     pub(super) fn sort(&mut self) {
         if !self.headers.is_sorted_by_key(|(header, _)| header.at) {
             self.headers.sort_by_key(|(header, _)| header.at);

@@ -87,6 +87,10 @@ impl<'a> Frame<'a> {
         })
     }
 
+    pub fn is_loopback(&self) -> bool {
+        matches!(self.link, Linktype::NULL | Linktype::LOOP)
+    }
+
     fn ip_start(&self) -> Result<usize, Skipped> {
         match self.link.0 {
             1 => self.after_ether_type(ETHERNET_ADDRESS_BYTES, ETHERNET_ADDRESS_BYTES + 2),

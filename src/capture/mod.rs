@@ -9,19 +9,22 @@ mod fragments;
 mod frame;
 mod input;
 pub mod limits;
+pub mod live;
 mod merge;
 mod reading;
 mod repeats;
 mod slicer;
 mod stamps;
 mod worker;
+mod writer;
 
 pub use container::is_capture;
 pub use datagram::{Batch, Datagram, FarEnd, Feed, Sighting};
 pub use input::{Input, Reader};
 pub(crate) use merge::Clock;
+pub(crate) use writer::Writer;
 
-use crate::recording::{Error, Progress};
+use crate::recording::Error;
 use merge::Weave;
 use reading::Reading;
 use worker::Worker;
@@ -43,12 +46,11 @@ pub fn open(inputs: &[Input]) -> Result<Box<dyn Feed>, Error> {
         [] => return Err(Error::new("no capture was given")),
         [only] => {
             let mut reading = Reading::new(inputs);
-            let progress = if only.is_stream() { Progress::Live } else { Progress::Reading(0.0) };
-            Worker::spawn(progress, move || reading.next_batch())?
+            Worker::spawn(only.is_stream(), move || reading.next_batch())?
         }
         _ => {
             let (inputs, mut weave) = (inputs.to_vec(), None);
-            Worker::spawn(Progress::Reading(0.0), move || match &mut weave {
+            Worker::spawn(false, move || match &mut weave {
                 Some(weave) => Weave::next_batch(weave),
                 None => weave.insert(merge::prepare(&inputs)?).next_batch(),
             })?

@@ -5,12 +5,12 @@
 //! packet of its flow comes in. A network duplicates only now and then, and at the same point.
 
 use std::hash::BuildHasher;
-use std::net::IpAddr;
+use std::net::SocketAddr;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::frame::IpPacket;
+use super::frame::{Frame, IpPacket};
 use super::limits::MAX_WATCHED_FLOWS;
 use crate::netcode::{CaptureTime, Span};
 
@@ -19,12 +19,17 @@ const BETWEEN_POINTS: Span = Span::from_millis(50);
 /// The longest between copies that nothing else tells apart.
 const AT_ONE_POINT: Span = Span::from_millis(2);
 const REMEMBERED: usize = 16;
-/// Left out of the comparison, since its checksum may be finished between two points.
-const UDP_HEADER: usize = 8;
+
+/// A source and a destination.
+pub(super) type Route = [SocketAddr; 2];
 
 #[derive(Default)]
 pub(super) struct Repeats {
-    flows: FxHashMap<(IpAddr, IpAddr, [u8; 4]), Box<Flow>>,
+    flows: FxHashMap<Route, Box<Flow>>,
+    /// The newest packet that was no repeat.
+    previous: Option<(Route, Glimpse)>,
+    /// Where this machine's own NAT gives an endpoint a second name, such as a container's: its first.
+    first_names: FxHashMap<SocketAddr, SocketAddr>,
 }
 
 #[derive(Default)]
@@ -42,21 +47,60 @@ struct Seen {
     copies: u32,
 }
 
-impl Repeats {
-    /// Whether the capture has already given this very packet.
-    pub fn is_repeat(&mut self, at: CaptureTime, interface: u32, packet: &IpPacket) -> bool {
+/// One record of a packet or a fragment.
+#[derive(Clone, Copy)]
+pub(super) struct Glimpse {
+    at: CaptureTime,
+    content: u64,
+    point: u64,
+    hops_left: u8,
+}
+
+impl Glimpse {
+    /// `body` should lack the UDP checksum, which may be finished between two points.
+    pub fn new(frame: &Frame, packet: &IpPacket, body: &[u8]) -> Self {
         let offset = packet.fragment.map_or(0, |fragment| fragment.offset);
-        let (ports, body) = match packet.payload.split_first_chunk::<4>() {
-            Some((ports, _)) if offset == 0 => (*ports, packet.payload.get(UDP_HEADER..).unwrap_or_default()),
-            _ => ([0; 4], packet.payload),
-        };
-        let seed = u64::from(packet.id) << 32 | (offset as u64) << 16 | packet.length as u64;
-        let point = FxBuildHasher.hash_one((interface, packet.hops_left, packet.link_header));
-        if self.flows.len() >= MAX_WATCHED_FLOWS {
-            self.flows.clear();
+        // A broadcast that its sender also hears on the loopback interface has really been delivered twice.
+        let seed = u64::from(packet.id) << 32 | (offset as u64) << 1 | u64::from(frame.is_loopback());
+        Self {
+            at: frame.at,
+            content: xxh3_64_with_seed(body, seed),
+            point: FxBuildHasher.hash_one((frame.interface, packet.hops_left, packet.link_header)),
+            hops_left: packet.hops_left,
         }
-        let flow = self.flows.entry((packet.source, packet.destination, ports)).or_default();
-        flow.is_repeat(xxh3_64_with_seed(body, seed), Seen { at, point, copies: 1 })
+    }
+}
+
+impl Repeats {
+    /// The packet's route, under its endpoints' first names. `None` if the capture has given it already.
+    pub fn admit(&mut self, route: Route, glimpse: Glimpse) -> Option<Route> {
+        if self.flows.len().max(self.first_names.len()) >= MAX_WATCHED_FLOWS {
+            self.flows.clear();
+            self.first_names.clear();
+        }
+        let route = route.map(|address| self.first_names.get(&address).copied().unwrap_or(address));
+        if let Some((second, first)) = self.renaming(route, &glimpse) {
+            self.first_names.insert(second, first);
+            return None;
+        }
+        let seen = Seen { at: glimpse.at, point: glimpse.point, copies: 1 };
+        if self.flows.entry(route).or_default().is_repeat(glimpse.content, seen) {
+            return None;
+        }
+        self.previous = Some((route, glimpse));
+        Some(route)
+    }
+
+    /// One endpoint's new and old name, if this is the packet before, a hop later and translated.
+    fn renaming(&self, route: Route, now: &Glimpse) -> Option<(SocketAddr, SocketAddr)> {
+        let (old, before) = self.previous.as_ref().filter(|(_, before)| before.content == now.content)?;
+        let is_forwarded =
+            before.hops_left.checked_sub(1) == Some(now.hops_left) && now.at - before.at <= AT_ONE_POINT;
+        match (route[0] == old[0], route[1] == old[1]) {
+            (false, true) if is_forwarded => Some((route[0], old[0])),
+            (true, false) if is_forwarded => Some((route[1], old[1])),
+            _ => None,
+        }
     }
 }
 

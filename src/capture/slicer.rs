@@ -7,13 +7,15 @@ use etherparse::UdpHeaderSlice;
 use super::fragments::Reassembler;
 use super::frame::{Frame, IpPacket, Skipped};
 use super::limits::{MAX_HELD_BYTES, MAX_HELD_DATAGRAMS};
-use super::repeats::Repeats;
-use super::stamps::Stamps;
+use super::repeats::{Glimpse, Repeats};
+use super::stamps::{Mend, Stamps};
 use super::{Batch, Datagram, Sighting};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::Notice;
 
 const BATCH_DATAGRAMS: usize = 4096;
+/// So that progress shows in a capture with little UDP.
+const BATCH_RECORDS: u64 = 1 << 19;
 const UDP_HEADER_BYTES: usize = 8;
 
 /// Something wrong with a capture. Each kind is told once, when first met.
@@ -37,9 +39,10 @@ pub(super) struct Slicer {
     pending: Batch,
     stamps: Vec<Stamps>,
     repeats: Repeats,
+    repeated_fragments: Repeats,
     fragments: Reassembler,
     /// Nothing may be given out with an earlier stamp.
-    given_until: Option<CaptureTime>,
+    given_until: CaptureTime,
     told: Vec<Flaw>,
 }
 
@@ -56,33 +59,37 @@ impl Slicer {
             Err(Skipped::UnknownLink) => return self.tell(Flaw::UnknownLink(frame.link.0)),
             Err(Skipped::Unreadable) => return self.tell(Flaw::Headers),
         };
-        let at = self.mended_stamp(frame);
-        if self.repeats.is_repeat(at, frame.interface, &packet) {
-            return self.tell(Flaw::Repeats);
-        }
-        match packet.fragment {
-            None => self.datagram(at, &packet),
-            Some(fragment) => {
-                if let Some(whole) = self.fragments.add(at, &packet, fragment) {
-                    self.datagram(at, &IpPacket { payload: &whole, length: usize::MAX, ..packet });
-                }
-            }
+        let frame = Frame { at: self.mended(frame.interface, frame.at), ..*frame };
+        let Some(fragment) = packet.fragment else { return self.datagram(&frame, &packet) };
+        let hosts = [packet.source, packet.destination].map(|host| SocketAddr::new(host, 0));
+        let body = packet.payload.get(UDP_HEADER_BYTES..).unwrap_or_default();
+        if self.repeated_fragments.admit(hosts, Glimpse::new(&frame, &packet, body)).is_none() {
+            self.tell(Flaw::Repeats);
+        } else if let Some(whole) = self.fragments.add(frame.at, &packet, fragment) {
+            self.datagram(
+                &frame,
+                &IpPacket { payload: &whole, length: usize::MAX, fragment: None, ..packet },
+            );
         }
     }
 
-    fn mended_stamp(&mut self, frame: &Frame) -> CaptureTime {
-        let interface = frame.interface as usize;
+    /// An interface's stamp, with the steps in its clock closed.
+    pub fn mended(&mut self, interface: u32, stamp: CaptureTime) -> CaptureTime {
+        let interface = interface as usize;
         if interface >= self.stamps.len() {
             self.stamps.resize(interface + 1, Stamps::default());
         }
-        let at = self.stamps[interface].mend(frame.at);
-        if self.stamps[interface].steps > 0 {
-            self.tell(Flaw::ClockStep);
+        let (at, mend) = self.stamps[interface].mend(stamp);
+        match mend {
+            Mend::None => return at,
+            Mend::Step => {}
+            Mend::Retract { wild, to } => self.pending.restamp_last(wild, to.max(self.given_until)),
         }
+        self.tell(Flaw::ClockStep);
         at
     }
 
-    fn datagram(&mut self, at: CaptureTime, packet: &IpPacket) {
+    fn datagram(&mut self, frame: &Frame, packet: &IpPacket) {
         let Ok(udp) = UdpHeaderSlice::from_slice(packet.payload) else { return self.tell(Flaw::Headers) };
         let stated = if udp.length() == 0 { packet.payload.len() } else { udp.length().into() };
         let Some(length) = stated.min(packet.length).checked_sub(UDP_HEADER_BYTES) else {
@@ -92,11 +99,15 @@ impl Slicer {
         if payload.len() < length {
             self.tell(Flaw::CutShort);
         }
+        let payload = &payload[..length.min(payload.len())];
+        let route = [(packet.source, udp.source_port()), (packet.destination, udp.destination_port())];
+        let admitted = self.repeats.admit(route.map(SocketAddr::from), Glimpse::new(frame, packet, payload));
+        let Some([source, destination]) = admitted else { return self.tell(Flaw::Repeats) };
         self.pending.push(Datagram {
-            at: self.given_until.map_or(at, |floor| at.max(floor)),
-            source: SocketAddr::new(packet.source, udp.source_port()),
-            destination: SocketAddr::new(packet.destination, udp.destination_port()),
-            payload: &payload[..length.min(payload.len())],
+            at: frame.at.max(self.given_until),
+            source,
+            destination,
+            payload,
             length: length as u32,
             sighting: Sighting::Unplaced,
         });
@@ -125,12 +136,11 @@ impl Slicer {
         if self.pending.len() >= MAX_HELD_DATAGRAMS || self.pending.payload_bytes() >= MAX_HELD_BYTES {
             return Some(self.take_all());
         }
-        if self.pending.len() < BATCH_DATAGRAMS {
-            return None;
-        }
+        let stamp = |index: usize| self.pending.get(index).map_or(CaptureTime::MIN, |datagram| datagram.at);
+        let (count, newest) = (self.pending.len(), stamp(self.pending.len().wrapping_sub(1)));
         // Waiting until most of it is settled keeps the copying of the rest linear.
-        let newest = self.pending.iter().next_back()?.at;
-        if newest - self.pending.get(self.pending.len() / 2)?.at <= hold {
+        let is_ripe = count >= BATCH_DATAGRAMS && newest - stamp(count / 2) > hold;
+        if !is_ripe && self.pending.packets < BATCH_RECORDS {
             return None;
         }
         self.pending.sort();
@@ -143,6 +153,15 @@ impl Slicer {
         self.give(Batch::default())
     }
 
+    /// All that has gathered, with the promise that nothing from before `until` will follow.
+    #[cfg(feature = "live")]
+    pub fn take_quiet_until(&mut self, until: CaptureTime) -> Batch {
+        let mut batch = self.take_all();
+        self.given_until = self.given_until.max(until);
+        batch.quiet_until = Some(until);
+        batch
+    }
+
     /// All that is left, once no more is coming.
     pub fn finish(&mut self) -> Batch {
         if self.fragments.incomplete() > 0 {
@@ -153,13 +172,13 @@ impl Slicer {
 
     fn give(&mut self, held: Batch) -> Batch {
         let batch = std::mem::replace(&mut self.pending, held);
-        self.given_until = batch.iter().next_back().map(|last| last.at).or(self.given_until);
+        self.given_until = batch.iter().next_back().map_or(self.given_until, |last| last.at);
         batch
     }
 }
 
 impl Flaw {
-    fn notice(self, name: &str) -> Notice {
+    pub fn notice(self, name: &str) -> Notice {
         let (problem, remedy) = match self {
             Self::CutShort => (
                 "has packets cut short by its snap length, so their contents cannot be read.".into(),

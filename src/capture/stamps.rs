@@ -1,4 +1,4 @@
-//! Mending a capture's clock where it was set back.
+//! Mending a capture's clock where it was set back, and single stamps that are wild.
 
 use crate::netcode::{CaptureTime, Span};
 
@@ -10,14 +10,25 @@ pub(super) const DISORDER: Span = Span::from_millis(128);
 pub(super) struct Stamps {
     latest: Option<CaptureTime>,
     shift: Span,
-    /// Before the latest step, in case it was only a few stray records.
+    /// The shift before the latest step and when that came, in case it was only a few stray records.
     undo: Option<(Span, CaptureTime)>,
-    pub steps: u64,
+    /// Where the clock stood, if the stamp just before leapt ahead of it.
+    leapt_from: Option<CaptureTime>,
+}
+
+pub(super) enum Mend {
+    None,
+    Step,
+    /// The stamp before was wild.
+    Retract {
+        wild: CaptureTime,
+        to: CaptureTime,
+    },
 }
 
 impl Stamps {
-    pub fn mend(&mut self, stamp: CaptureTime) -> CaptureTime {
-        let latest = self.latest.unwrap_or(stamp);
+    pub fn mend(&mut self, stamp: CaptureTime) -> (CaptureTime, Mend) {
+        let mut latest = self.latest.unwrap_or(stamp);
         if let Some((shift, stepped_at)) = self.undo {
             if latest - stepped_at > DISORDER {
                 self.undo = None;
@@ -26,12 +37,20 @@ impl Stamps {
             }
         }
         let back = latest - (stamp + self.shift);
-        if back > DISORDER {
-            self.undo = Some((self.shift, latest));
-            self.shift += back;
-            self.steps += 1;
-        }
-        self.latest = Some(latest.max(stamp + self.shift));
-        stamp + self.shift
+        let mend = match self.leapt_from {
+            _ if back <= DISORDER => Mend::None,
+            Some(from) if stamp + self.shift >= from => {
+                Mend::Retract { wild: std::mem::replace(&mut latest, from), to: from }
+            }
+            _ => {
+                self.undo = Some((self.shift, latest));
+                self.shift += back;
+                Mend::Step
+            }
+        };
+        let at = stamp + self.shift;
+        self.leapt_from = (at - latest > DISORDER).then_some(latest);
+        self.latest = Some(latest.max(at));
+        (at, mend)
     }
 }

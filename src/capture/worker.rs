@@ -8,7 +8,10 @@ use super::{Batch, Feed};
 use crate::recording::{Error, Progress};
 
 const PATIENCE: Duration = Duration::from_millis(20);
-const BATCHES_AHEAD: usize = 4;
+const FILE_BATCHES_AHEAD: usize = 4;
+/// Live batches are small, and a link does not wait: this is a few seconds' worth.
+const LIVE_BATCHES_AHEAD: usize = 512;
+const CATCH_UP_DATAGRAMS: usize = 8192;
 
 pub(super) type Delivery = Result<(Batch, Progress), Error>;
 
@@ -19,12 +22,10 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    /// Calls `next` until it fails or is done. `progress` stands until the first batch.
-    pub fn spawn(
-        progress: Progress,
-        mut next: impl FnMut() -> Delivery + Send + 'static,
-    ) -> Result<Self, Error> {
-        let (sender, batches) = crossbeam_channel::bounded(BATCHES_AHEAD);
+    /// Calls `next` until it fails or is done.
+    pub fn spawn(is_live: bool, mut next: impl FnMut() -> Delivery + Send + 'static) -> Result<Self, Error> {
+        let ahead = if is_live { LIVE_BATCHES_AHEAD } else { FILE_BATCHES_AHEAD };
+        let (sender, batches) = crossbeam_channel::bounded(ahead);
         let work = move || {
             loop {
                 let delivery = next();
@@ -35,18 +36,32 @@ impl Worker {
             }
         };
         std::thread::Builder::new().name("capture".into()).spawn(work).map_err(Error::new)?;
-        Ok(Self { batches, progress })
+        Ok(Self { batches, progress: Progress::Reading(0.0) })
+    }
+
+    fn receive(&mut self, delivery: Delivery) -> Result<Batch, Error> {
+        let (batch, progress) = delivery?;
+        self.progress = progress;
+        Ok(batch)
     }
 }
 
 impl Feed for Worker {
     fn next_batch(&mut self) -> Delivery {
-        match self.batches.recv_timeout(PATIENCE) {
-            Ok(delivery) => delivery.inspect(|(_, progress)| self.progress = *progress),
+        let mut batch = match self.batches.recv_timeout(PATIENCE) {
+            Ok(delivery) => self.receive(delivery)?,
             Err(RecvTimeoutError::Disconnected) if self.progress != Progress::Done => {
-                Err(Error::new("reading the capture stopped unexpectedly"))
+                return Err(Error::new("reading the capture stopped unexpectedly"));
             }
-            Err(_) => Ok((Batch::default(), self.progress)),
+            Err(_) => Batch::default(),
+        };
+        // A live reader that has fallen behind catches up in one step.
+        while self.progress == Progress::Live
+            && batch.len() < CATCH_UP_DATAGRAMS
+            && let Ok(delivery) = self.batches.try_recv()
+        {
+            batch.append(self.receive(delivery)?);
         }
+        Ok((batch, self.progress))
     }
 }

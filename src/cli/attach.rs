@@ -1,10 +1,178 @@
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use super::output;
+use crate::capture;
+use crate::export::report;
 use crate::recording::Error;
+use crate::session::live::{self, Scope, Ssh, Target};
+use crate::session::{Options, Session, Status, Study};
 
+/// A terminal needs no more, and it leaves the server's cores to the game.
+const HEADLESS_REFRESH: Duration = Duration::from_millis(100);
+const GIVE_UP: Duration = Duration::from_secs(1);
+
+/// Watch a running server or client, on this machine or through ssh
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  lagscope attach                                  find the game's traffic on this machine
+  lagscope attach --ssh admin@example.net --sudo   watch a remote server
+  lagscope attach --headless --record match.pcapng
+  lagscope attach --probe 7777                     take telemetry from your own engine
+  tcpdump -U -w - udp | lagscope attach -i -")]
+pub struct Args {
+    /// Capture on this interface only; `-` is a capture on standard input
+    #[arg(short, long, value_name = "NAME", allow_hyphen_values = true)]
+    interface: Option<String>,
+    /// Capture only these UDP ports, and take whatever speaks on them for the game
+    #[arg(short, long, value_name = "PORT", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..))]
+    port: Vec<u16>,
+    /// Read only this server's traffic, such as 203.0.113.10:27960
+    #[arg(long, value_name = "ADDR")]
+    server: Option<SocketAddr>,
+    /// Run tcpdump on this host, through your own ssh
+    #[arg(long, value_name = "HOST")]
+    ssh: Option<String>,
+    /// Run that tcpdump with `sudo -n`
+    #[arg(long, requires = "ssh")]
+    sudo: bool,
+    /// Take telemetry on this port of loopback, or at ADDRESS:PORT
+    #[arg(long, value_name = "ADDR")]
+    probe: Option<String>,
+    /// Write the game's packets to this new file as they come (with only --probe, the telemetry)
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Open no window: print each disputed shot as it is settled, and the report at the end
+    #[arg(long)]
+    headless: bool,
+    /// Print the report as one JSON object; disputed shots then go to standard error
+    #[arg(long, requires = "headless")]
+    json: bool,
+    /// Stop capturing after this long
+    #[arg(long, value_name = "N", value_parser = seconds)]
+    seconds: Option<Duration>,
+    /// List this machine's interfaces, and exit
+    #[arg(long, exclusive = true)]
+    list: bool,
+}
 
-pub fn run(_args: Args) -> Result<ExitCode, Error> {
-    todo!()
+fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "give a number above 0, such as 90".into())
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Error> {
+    let target = Target {
+        scope: Scope { interface: args.interface, ports: args.port },
+        ssh: args.ssh.map(|host| Ssh { host, sudo: args.sudo }),
+        server: args.server,
+        probe: args.probe,
+        record: args.record,
+        duration: args.seconds,
+    };
+    if args.list {
+        let interfaces = capture::live::interfaces()?.into_iter();
+        output::print(
+            &interfaces.map(|it| format!("{:16} {}\n", it.name, it.description)).collect::<String>(),
+        )?;
+    } else if args.headless {
+        let study = headless(target, args.json)?;
+        output::print(&if args.json { report::json(&study) } else { report::text(&study) })?;
+    } else {
+        window(target)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(feature = "window")]
+fn window(target: Target) -> Result<(), Error> {
+    crate::app::attach::run(target)
+}
+
+#[cfg(not(feature = "window"))]
+fn window(_: Target) -> Result<(), Error> {
+    Err(Error::new("this build has no window; add --headless"))
+}
+
+enum Wake {
+    Study,
+    Interrupt,
+}
+
+fn headless(target: Target, json: bool) -> Result<Arc<Study>, Error> {
+    let (wake, wakes) = crossbeam_channel::bounded(16);
+    let interrupt = wake.clone();
+    ctrlc::set_handler(move || drop(interrupt.send(Wake::Interrupt))).map_err(Error::new)?;
+    let (title, options) = (target.title(), Options { refresh: HEADLESS_REFRESH, ..target.options() });
+    let session = Session::start(move || target.open(None), &options, move |_| drop(wake.send(Wake::Study)));
+    let mut narrator = Narrator { title: Some(title), json, ..Narrator::default() };
+    while !session.status().is_over() {
+        if let Ok(Wake::Interrupt) = wakes.recv() {
+            session.stop();
+            // Opening may be waiting for a pipe's first bytes, which would never end.
+            if matches!(session.status(), Status::Loading(_)) && wakes.recv_timeout(GIVE_UP).is_err() {
+                return Ok(session.study());
+            }
+        }
+        narrator.tell(&session)?;
+    }
+    drop(wakes);
+    narrator.tell(&session)?;
+    session.wait()
+}
+
+/// Says each thing once, as it becomes known.
+#[derive(Default)]
+struct Narrator {
+    /// Until it has been announced.
+    title: Option<String>,
+    json: bool,
+    warnings: usize,
+    last_shot: u64,
+    /// What is true now of the servers and their locked connections, and has been said.
+    said: BTreeSet<String>,
+    looked: Option<Instant>,
+}
+
+impl Narrator {
+    fn tell(&mut self, session: &Session) -> Result<(), Error> {
+        let (status, study) = (session.status(), &*session.study());
+        if let Some(title) = self.title.take_if(|_| status == Status::Live) {
+            eprintln!("Listening: {title}. Ctrl-C ends with the report.");
+        }
+        for warning in study.recording.warnings.iter().skip(self.warnings) {
+            eprintln!("warning: {warning}");
+            self.warnings += 1;
+        }
+        if self.looked.is_none_or(|looked| looked.elapsed() >= Duration::from_secs(1)) {
+            self.looked = Some(Instant::now());
+            self.tell_servers(study);
+        }
+        self.tell_shots(study)
+    }
+
+    fn tell_servers(&mut self, study: &Study) {
+        let mut lines = Vec::new();
+        for server in live::servers(&study.recording) {
+            lines.push(format!("Server {} ({}): {}", server.address, server.game, server.counts()));
+            lines.extend(server.locked.iter().map(|(client, lock)| format!("  {client} is locked. {lock}")));
+        }
+        lines.iter().filter(|line| !self.said.contains(*line)).for_each(|line| eprintln!("{line}"));
+        self.said = lines.into_iter().collect();
+    }
+
+    fn tell_shots(&mut self, study: &Study) -> Result<(), Error> {
+        let new: Vec<_> =
+            study.findings.shots.iter().rev().take_while(|shot| shot.number > self.last_shot).collect();
+        self.last_shot = new.first().map_or(self.last_shot, |shot| shot.number);
+        for shot in new.into_iter().rev().filter(|shot| shot.is_disputed()) {
+            let line = report::shot_line(&study.recording, shot) + "\n";
+            if self.json { eprint!("{line}") } else { output::print(&line)? }
+        }
+        Ok(())
+    }
 }

@@ -2,7 +2,16 @@
 
 use egui::Ui;
 
-use super::Context;
+use super::{Context, Opening};
+use crate::recording::Error;
+use crate::session::live::Target;
+
+/// Opens the window on a live capture.
+pub fn run(target: Target) -> Result<(), Error> {
+    super::native::launch(|window| {
+        window.open(Opening::source(target.title(), target.options(), move || target.open(None)));
+    })
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {

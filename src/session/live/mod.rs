@@ -1,1 +1,186 @@
-//! Attaching to a running game.
+//! Attaching to a running server: a live capture and telemetry, as one source.
+
+mod held;
+mod keeper;
+mod servers;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+pub use held::Held;
+pub use servers::{ServerSeen, servers};
+
+use super::{Input, Keep, Options};
+use crate::capture::live::Stop;
+pub use crate::capture::live::{Scope, Ssh};
+use crate::capture::{self, Feed};
+use crate::games::Router;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Error, Progress, Recording, Source};
+use keeper::{Keeper, Recorder};
+
+/// How much of the past stays in memory, besides the totals and the disputed shots.
+pub const HISTORY: Span = Span::from_secs(10 * 60);
+/// How long a capture gets to hand over its last packets.
+const LAST_PACKETS: Duration = Duration::from_millis(500);
+
+/// What to attach to. The default is every game on every interface of this machine.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Target {
+    /// The interface `-` is a capture on standard input.
+    pub scope: Scope,
+    pub ssh: Option<Ssh>,
+    /// Reads only this server's traffic.
+    pub server: Option<SocketAddr>,
+    /// A port on loopback, or an address and port, to take telemetry on. Alone, it means no capture.
+    pub probe: Option<String>,
+    /// A new file for the game's packets, or for the telemetry if there is no capture.
+    pub record: Option<PathBuf>,
+    /// How long to listen. `None` until it is stopped.
+    pub duration: Option<Duration>,
+}
+
+impl Target {
+    /// Such as `eth0 on example.net, port 27960`.
+    pub fn title(&self) -> String {
+        let interface = match self.scope.interface.as_deref() {
+            Some("-") => Some("standard input"),
+            None if self.ssh.is_none() => Some("this machine"),
+            named => named,
+        };
+        let place: Vec<&str> = interface.into_iter().chain(self.ssh.as_ref().map(|ssh| &*ssh.host)).collect();
+        let ports = self.scope.ports.iter().map(|port| format!("port {port}"));
+        let capture = [place.join(" on ")].into_iter().chain(ports).filter(|_| self.captures());
+        let parts: Vec<String> =
+            capture.chain(self.probe.iter().map(|at| format!("telemetry at {at}"))).collect();
+        crate::recording::printable(&parts.join(", "))
+    }
+
+    pub fn captures(&self) -> bool {
+        self.probe.is_none() || self.ssh.is_some() || self.server.is_some() || self.scope != Scope::default()
+    }
+
+    /// A session's options for this target, which bound its memory.
+    pub fn options(&self) -> Options {
+        Options { keep: Keep::Recent(HISTORY), refresh: Duration::from_millis(10), ..Options::default() }
+    }
+
+    /// Starts listening. The game's recent packets go to `held`, if it is given.
+    pub fn open(&self, held: Option<Held>) -> Result<Box<dyn Source>, Error> {
+        let (stop, mut parts) = (Stop::default(), Vec::new());
+        let feed = self.captures().then(|| self.feed(&stop)).transpose()?;
+        let mut recorder = self.record.as_deref().map(Recorder::create).transpose()?;
+        if let Some(address) = &self.probe {
+            let record = recorder.take_if(|_| !self.captures());
+            parts.push(Part::new(listen(address, record.map(Recorder::into_writer))?.0, false));
+        }
+        let mut keeper = None;
+        if let Some(feed) = feed {
+            let mut router = Router::new(feed, self.server);
+            if recorder.is_some() || held.is_some() {
+                router = router.with_tap(keeper.insert(Keeper::new(recorder, held)).tap());
+            }
+            // Where the user named the port, whatever speaks on it is the game.
+            let router = if self.scope.ports.is_empty() { router } else { router.tapping_any_flow() };
+            parts.push(Part::new(Box::new(router), !self.is_piped()));
+        }
+        Ok(Box::new(Attachment { parts, keeper, stop, duration: self.duration, began: None }))
+    }
+
+    fn is_piped(&self) -> bool {
+        self.ssh.is_none() && self.scope.interface.as_deref() == Some("-")
+    }
+
+    fn feed(&self, stop: &Stop) -> Result<Box<dyn Feed>, Error> {
+        let mut scope = self.scope.clone();
+        if scope.ports.is_empty() {
+            scope.ports.extend(self.server.map(|server| server.port()));
+        }
+        match &self.ssh {
+            Some(ssh) => ssh.open(&scope, stop),
+            None if !self.is_piped() => capture::live::open(&scope, stop),
+            None if self.scope.ports.is_empty() => capture::open(&[Input::path("-")]),
+            None => {
+                Err(Error::new("--port cannot narrow standard input; use --server, or filter in tcpdump"))
+            }
+        }
+    }
+}
+
+type Listening = Result<(Box<dyn Source>, SocketAddr), Error>;
+
+fn listen(_: &str, _: Option<Box<dyn std::io::Write + Send>>) -> Listening {
+    Err(Error::new("this build cannot take telemetry"))
+}
+
+struct Attachment {
+    parts: Vec<Part>,
+    keeper: Option<Keeper>,
+    stop: Stop,
+    duration: Option<Duration>,
+    /// When the connection was made.
+    began: Option<Instant>,
+}
+
+struct Part {
+    source: Box<dyn Source>,
+    /// Whether it ends by itself once [`Stop`] is asked.
+    drains: bool,
+    settled: Option<CaptureTime>,
+    progress: Progress,
+}
+
+impl Part {
+    fn new(source: Box<dyn Source>, drains: bool) -> Self {
+        Self { source, drains, settled: None, progress: Progress::Reading(0.0) }
+    }
+
+    fn pump(&mut self, recording: &mut Recording) -> Result<(), Error> {
+        let together = std::mem::replace(&mut recording.settled, self.settled);
+        let progress = self.source.pump(recording);
+        self.settled = std::mem::replace(&mut recording.settled, together);
+        self.progress = progress?;
+        Ok(())
+    }
+
+    fn is_done(&self) -> bool {
+        self.progress == Progress::Done
+    }
+}
+
+impl Source for Attachment {
+    fn pump(&mut self, recording: &mut Recording) -> Result<Progress, Error> {
+        let pumped = self.parts.iter_mut().try_for_each(|part| part.pump(recording));
+        self.keeper.iter_mut().for_each(|keeper| keeper.catch_up(recording));
+        pumped?;
+        self.parts.retain(|part| !part.is_done());
+        if self.parts.iter().any(|part| part.progress != Progress::Live) {
+            return Ok(Progress::Reading(0.0));
+        }
+        let elapsed = self.began.get_or_insert_with(Instant::now).elapsed();
+        if self.parts.is_empty() || self.duration.is_some_and(|duration| elapsed >= duration) {
+            self.stop(recording);
+            return Ok(Progress::Done);
+        }
+        recording.settled = recording.settled.max(self.parts.iter().filter_map(|part| part.settled).min());
+        Ok(Progress::Live)
+    }
+
+    fn stop(&mut self, recording: &mut Recording) {
+        self.stop.ask();
+        let asked = Instant::now();
+        for mut part in self.parts.drain(..) {
+            while part.drains
+                && !part.is_done()
+                && asked.elapsed() < LAST_PACKETS
+                && part.pump(recording).is_ok()
+            {}
+            if !part.is_done() {
+                part.source.stop(recording);
+            }
+        }
+        self.keeper.iter_mut().for_each(|keeper| keeper.catch_up(recording));
+        recording.settled = recording.settled.max(recording.extent.map(|(_, last)| last + Span(1)));
+    }
+}

@@ -154,7 +154,7 @@ fn an_unknown_link_type_is_named() {
 
 #[test]
 fn a_game_among_much_other_traffic() {
-    let mut count = std::cell::Cell::new(0u16);
+    let count = std::cell::Cell::new(0u16);
     let noisy = repeated(&MATCH, |frame| {
         let (mut tcp, mut arp, mut udp) = (frame.to_vec(), frame.to_vec(), frame.to_vec());
         (tcp[IP + 9], arp[13]) = (6, 6);
@@ -163,7 +163,7 @@ fn a_game_among_much_other_traffic() {
         udp[UDP + 8..].iter_mut().for_each(|byte| *byte = byte.wrapping_mul(167) ^ count.get() as u8);
         vec![frame.to_vec(), tcp, arp, udp]
     });
-    assert_eq!(feed(&[&pcap(&noisy)]).datagrams.len(), 2 * usize::from(*count.get_mut()));
+    assert_eq!(feed(&[&pcap(&noisy)]).datagrams.len(), 2 * MATCH.len());
     assert_same_shots(&[&pcap(&noisy)]);
 }
 

@@ -1,7 +1,7 @@
 //! Real matches rewritten in every form and with every fault, read back through the public API.
 
 mod faults;
-mod forms;
+pub mod forms;
 mod inputs;
 mod merging;
 pub mod rewrite;

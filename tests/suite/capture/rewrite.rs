@@ -42,6 +42,16 @@ pub fn reframed(packets: &[Packet], reframe: impl Fn(&[u8]) -> Vec<u8>) -> Vec<P
     packets.iter().map(|packet| Packet { frame: reframe(&packet.frame), ..*packet }).collect()
 }
 
+/// A copy of `packet` that carries another payload.
+pub fn carrying(packet: &Packet, payload: &[u8]) -> Packet {
+    let mut frame = [&packet.frame[..UDP + 8], payload].concat();
+    for (field, start) in [(IP + 2, IP), (UDP + 4, UDP)] {
+        let length = (frame.len() - start) as u16;
+        frame[field..field + 2].copy_from_slice(&length.to_be_bytes());
+    }
+    Packet { frame, ..*packet }
+}
+
 /// As a clock with this offset and drift would have stamped them.
 pub fn retimed(packets: &[Packet], offset: i64, drift_ppm: i64) -> Vec<Packet> {
     let stamp = |nanos: i64| nanos + offset + (nanos - packets[0].nanos) * drift_ppm / 1_000_000;

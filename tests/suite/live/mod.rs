@@ -1,1 +1,117 @@
+//! Attaching, without the right to capture: through standard input, and through a stand-in for ssh.
+//! `.ci/live` does the same with real servers, interfaces and ssh.
+#![cfg(unix)]
 
+mod recording;
+mod ssh;
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStderr, Command, Stdio};
+
+use serde_json::Value;
+
+use crate::capture::forms::MATCH;
+use crate::capture::rewrite::pcap;
+use crate::support::{command, refusal, study_of_bytes};
+
+/// A running `lagscope attach --headless`.
+struct Attached {
+    child: Child,
+    errors: BufReader<ChildStderr>,
+    said: String,
+}
+
+struct Ended {
+    code: Option<i32>,
+    printed: String,
+    said: String,
+}
+
+impl Attached {
+    fn start(mut command: Command, args: &[&str]) -> Self {
+        command.args(["attach", "--headless"]).args(args);
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        Self { errors: BufReader::new(child.stderr.take().unwrap()), child, said: String::new() }
+    }
+
+    fn give(mut self, bytes: &[u8]) -> Self {
+        self.child.stdin.as_mut().unwrap().write_all(bytes).unwrap();
+        self
+    }
+
+    fn until_it_says(mut self, words: &str) -> Self {
+        while !self.said.contains(words) {
+            assert_ne!(self.errors.read_line(&mut self.said).unwrap(), 0, "{}", self.said);
+        }
+        self
+    }
+
+    /// Its input stays open, so only the signal can end it.
+    fn signal(mut self, name: &str) -> Ended {
+        let _input = self.child.stdin.take();
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        self.end()
+    }
+
+    fn end(mut self) -> Ended {
+        let output = self.child.wait_with_output().unwrap();
+        self.errors.read_to_string(&mut self.said).unwrap();
+        Ended {
+            code: output.status.code(),
+            printed: String::from_utf8(output.stdout).unwrap(),
+            said: self.said,
+        }
+    }
+}
+
+impl Ended {
+    #[track_caller]
+    fn report(&self) -> Value {
+        assert_eq!(self.code, Some(0), "{}", self.said);
+        serde_json::from_str(&self.printed).unwrap()
+    }
+}
+
+fn report_of(capture: Vec<u8>) -> Value {
+    serde_json::from_str(&lagscope::export::report::json(&study_of_bytes(capture))).unwrap()
+}
+
+#[test]
+fn each_disputed_shot_is_printed_once_and_then_the_report() {
+    let study = study_of_bytes(pcap(&MATCH));
+    let disputed = study.findings.shots.iter().filter(|shot| shot.is_disputed());
+    let lines: Vec<String> =
+        disputed.map(|shot| lagscope::export::report::shot_line(&study.recording, shot) + "\n").collect();
+    assert!(!lines.is_empty());
+    let ended = Attached::start(command(), &["-i", "-"]).give(&pcap(&MATCH)).end();
+    assert_eq!(ended.printed, lines.concat() + &lagscope::export::report::text(&study));
+}
+
+#[test]
+fn a_signal_or_the_time_ends_it_on_a_silent_link() {
+    let start = |args| Attached::start(command(), args).give(&pcap(&MATCH[..50])).until_it_says("Listening");
+    for signal in ["INT", "TERM"] {
+        assert_eq!(start(&["-i", "-", "--json"]).signal(signal).report()["datagrams"], 50);
+    }
+    let mut timed = start(&["-i", "-", "--json", "--seconds", "0.2"]);
+    let _input = timed.child.stdin.take();
+    assert_eq!(timed.end().report()["datagrams"], 50);
+}
+
+#[test]
+fn a_connection_joined_mid_game_is_listed_with_what_unlocks_it() {
+    let late =
+        crate::capture::rewrite::during(&crate::capture::rewrite::packets("quake3/legacy/client"), 20..21);
+    let study = study_of_bytes(pcap(&late));
+    let [server] = &lagscope::session::live::servers(&study.recording)[..] else { panic!("one server") };
+    assert_eq!((server.address.port(), server.counts()), (27960, "1 connection, 1 locked".into()));
+    assert!(!server.locked[0].1.remedy.is_empty());
+}
+
+#[test]
+fn options_that_cannot_work_are_refused() {
+    assert!(refusal(["attach", "--headless", "-i", "-", "--port", "1"]).contains("use --server"));
+    assert!(refusal(["attach", "--headless", "-i", "-"]).contains("standard input: it is empty"));
+}

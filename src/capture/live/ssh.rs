@@ -1,0 +1,205 @@
+//! Capturing on another machine: tcpdump runs there, through the user's own ssh.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use super::{Scope, Stop};
+use crate::capture::reading::Reading;
+use crate::capture::slicer::Flaw;
+use crate::capture::worker::{Delivery, Worker};
+use crate::capture::{Feed, Input, is_capture};
+use crate::recording::{Error, Notice, Progress};
+
+/// Enough for a jumbo frame. In immediate mode each packet takes this much of tcpdump's buffer.
+const SNAP_BYTES: &str = "9216";
+const BUFFER_KIB: &str = "32768";
+/// Ctrl-C reaches ssh too, and may end it just before it is known here that the end was wanted.
+const SIGNAL_RACE: Duration = Duration::from_millis(100);
+const MOST_COMPLAINT_BYTES: u64 = 64 << 10;
+
+/// A machine to capture on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ssh {
+    /// As ssh takes it: a name from its configuration, `user@host` or `ssh://user@host:port`.
+    pub host: String,
+    /// Runs tcpdump through `sudo -n`.
+    pub sudo: bool,
+}
+
+struct Remote {
+    child: Child,
+    batches: Worker,
+    stop: Stop,
+    complaints: Option<JoinHandle<Vec<String>>>,
+    ssh: Ssh,
+    has_given: bool,
+}
+
+impl Ssh {
+    /// Starts connecting. A failure to connect or to capture comes as an error in place of the first batch.
+    pub fn open(&self, scope: &Scope, stop: &Stop) -> Result<Box<dyn Feed>, Error> {
+        let mut child = self.command(scope)?.spawn().map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => {
+                Error::new("there is no ssh program on this machine; install OpenSSH's client")
+            }
+            _ => Error::new(format_args!("cannot run ssh: {error}")),
+        })?;
+        let (Some(output), Some(errors)) = (child.stdout.take(), child.stderr.take()) else {
+            return Err(Error::new("cannot read what ssh writes"));
+        };
+        let complaints = Some(thread::spawn(move || complaints(errors)));
+        let batches = read(output, format!("on {}", self.host))?;
+        Ok(Box::new(Remote {
+            child,
+            batches,
+            stop: stop.clone(),
+            complaints,
+            ssh: self.clone(),
+            has_given: false,
+        }))
+    }
+
+    fn command(&self, scope: &Scope) -> Result<Command, Error> {
+        // ssh puts the name into the shell commands of its configuration, such as ProxyCommand, unquoted.
+        let is_plain = |c: char| c.is_alphanumeric() || "._-@:/[]%+".contains(c);
+        if self.host.is_empty() || self.host.starts_with('-') || !self.host.chars().all(is_plain) {
+            return Err(Error::new(format_args!(
+                "`{}` is not a host; give a name, user@host or ssh://user@host:port",
+                self.host
+            )));
+        }
+        let mut command = Command::new("ssh");
+        command.args(["-T", "-o", "ServerAliveInterval=5", "-o", "ConnectTimeout=15", "--", &self.host]);
+        command.arg(self.script(scope)?).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Ok(command)
+    }
+
+    /// tcpdump is ended when ssh's input closes: on a quiet link it would not notice that nobody reads it.
+    /// The words go in as arguments, so that any login shell sees them quoted exactly once.
+    fn script(&self, scope: &Scope) -> Result<String, Error> {
+        const SUPERVISE: &str = "PATH=$PATH:/usr/sbin:/sbin; exec 3<&0; \"$@\" & p=$!; \
+                                 (cat <&3; kill $p) >/dev/null 2>&1 & wait $p";
+        let (interface, filter) = (scope.interface.as_deref().unwrap_or("any"), scope.filter());
+        let sudo = ["sudo", "-n"].into_iter().filter(|_| self.sudo);
+        let tcpdump = ["tcpdump", "-n", "-p", "-U", "--immediate-mode", "-s", SNAP_BYTES, "-B", BUFFER_KIB];
+        let words = ["sh", "-c", SUPERVISE, "sh"].into_iter().chain(sudo).chain(tcpdump);
+        shlex::try_join(words.chain(["-i", interface, "-w", "-", &filter]))
+            .map_err(|_| Error::new("an interface's name cannot hold a zero byte"))
+    }
+}
+
+fn read(output: ChildStdout, name: String) -> Result<Worker, Error> {
+    let (input, mut reading) = (Input::stream(name, output), None);
+    Worker::spawn(true, move || match &mut reading {
+        Some(reading) => Reading::next_batch(reading),
+        None => match input.head() {
+            Ok(head) if is_capture(&head) => {
+                reading.insert(Reading::new(std::slice::from_ref(&input))).next_batch()
+            }
+            Ok(_) => Err(Error::new(
+                "the remote shell printed something before the capture; keep its start-up files silent for commands",
+            )),
+            Err(_) => Ok((Default::default(), Progress::Done)),
+        },
+    })
+}
+
+fn complaints(errors: impl Read) -> Vec<String> {
+    let mut errors = BufReader::new(errors);
+    let lines = errors.by_ref().take(MOST_COMPLAINT_BYTES).split(b'\n').map_while(Result::ok);
+    let lines = lines.map(|line| String::from_utf8_lossy(&line).trim().to_owned()).collect();
+    // ssh would block on a full pipe.
+    io::copy(&mut errors, &mut io::sink()).ok();
+    lines
+}
+
+impl Feed for Remote {
+    fn next_batch(&mut self) -> Delivery {
+        if self.stop.is_asked() {
+            self.child.stdin = None;
+        }
+        let (mut batch, progress) = self.batches.next_batch()?;
+        self.has_given |= batch.packets > 0;
+        if progress != Progress::Done {
+            return Ok((batch, progress));
+        }
+        let said = self.last_words();
+        let dropped = said.iter().filter(|line| line.ends_with("dropped by kernel"));
+        batch.drops += dropped
+            .filter_map(|line| line.split(' ').next()?.parse::<u32>().ok())
+            .map(u64::from)
+            .sum::<u64>();
+        if batch.drops > 0 {
+            batch.warnings.push(Flaw::Drops.notice(&format!("on {}", self.ssh.host)));
+        }
+        let (host, why) = (&self.ssh.host, reason(&said));
+        match (self.stop.is_asked(), self.has_given) {
+            (true, _) => {}
+            (false, true) => batch.warnings.push(Notice::new(
+                format_args!("The connection to {host} broke ({why})."),
+                "What had arrived was kept; attach again to go on.",
+            )),
+            (false, false) => {
+                return Err(Error::new(format_args!("cannot capture on {host}: {why}{}", advice(&said))));
+            }
+        }
+        Ok((batch, progress))
+    }
+}
+
+impl Remote {
+    /// What ssh and tcpdump wrote to standard error. A shared ssh connection may keep that open for good.
+    fn last_words(&mut self) -> Vec<String> {
+        self.child.stdin = None;
+        let is_complete = self.complaints.as_ref().is_none_or(JoinHandle::is_finished);
+        if !self.stop.is_asked() || !is_complete {
+            thread::sleep(SIGNAL_RACE);
+        }
+        self.complaints
+            .take()
+            .filter(JoinHandle::is_finished)
+            .and_then(|it| it.join().ok())
+            .unwrap_or_default()
+    }
+}
+
+impl Drop for Remote {
+    fn drop(&mut self) {
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+}
+
+/// The last two lines that are not tcpdump's usual chatter.
+fn reason(said: &[String]) -> String {
+    let usual = [
+        "listening on",
+        "data link type",
+        "packets captured",
+        "received by filter",
+        "dropped by",
+        "Warning: Perm",
+    ];
+    let is_news = |line: &&String| !line.is_empty() && !usual.iter().any(|words| line.contains(words));
+    let news: Vec<&str> = said.iter().filter(is_news).map(|line| line.trim_end_matches('.')).collect();
+    if news.is_empty() {
+        "ssh or tcpdump ended".into()
+    } else {
+        news[news.len().saturating_sub(2)..].join(" ")
+    }
+}
+
+fn advice(said: &[String]) -> &'static str {
+    let says = |words: &str| said.iter().any(|line| line.contains(words));
+    if says("tcpdump") && says("not found") {
+        "; install tcpdump there"
+    } else if says("sudo:") {
+        "; let this user run tcpdump with NOPASSWD in sudoers"
+    } else if says("tcpdump") && (says("permission") || says("not permitted")) {
+        "; add --sudo, or allow it there once with: sudo setcap cap_net_raw=ep \"$(which tcpdump)\""
+    } else {
+        ""
+    }
+}

@@ -1,0 +1,75 @@
+//! The game's recent packets, kept so that they can be saved after the fact.
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::HISTORY;
+use super::keeper::Recorder;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::Error;
+
+const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_TIME: Span = Span::from_secs(10);
+
+/// Clones share one store.
+#[derive(Clone, Default)]
+pub struct Held(Arc<Mutex<Store>>);
+
+#[derive(Default)]
+struct Store {
+    chunks: VecDeque<Arc<Chunk>>,
+    bytes: usize,
+}
+
+#[derive(Clone)]
+struct Chunk {
+    /// What a file that starts with this chunk needs first.
+    head: Vec<u8>,
+    blocks: Vec<u8>,
+    from: CaptureTime,
+    to: CaptureTime,
+}
+
+impl Held {
+    /// On a busy server this, not [`HISTORY`], limits how far back the packets go.
+    pub const MAX_BYTES: usize = 256 << 20;
+
+    fn store(&self) -> MutexGuard<'_, Store> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `head` gives what a file needs that starts after this piece.
+    pub(super) fn append(&self, piece: &[u8], now: CaptureTime, head: impl FnOnce() -> Vec<u8>) {
+        let empty = |head| Arc::new(Chunk { head, blocks: Vec::new(), from: now, to: now });
+        let Store { chunks, bytes } = &mut *self.store();
+        let mut newest = chunks.pop_back().unwrap_or_else(|| empty(Vec::new()));
+        let chunk = Arc::make_mut(&mut newest);
+        chunk.blocks.extend_from_slice(piece);
+        chunk.to = now;
+        *bytes += piece.len();
+        let is_full = chunk.blocks.len() >= CHUNK_BYTES || now - chunk.from >= CHUNK_TIME;
+        is_full.then(|| chunk.blocks.shrink_to_fit());
+        chunks.push_back(newest);
+        chunks.extend(is_full.then(|| empty(head())));
+        while let Some(old) = chunks.pop_front_if(|old| *bytes > Self::MAX_BYTES || now - old.to > HISTORY) {
+            *bytes -= old.blocks.len();
+        }
+    }
+
+    /// How long a stretch is held, and in how many bytes.
+    pub fn size(&self) -> (Span, usize) {
+        let Store { chunks, bytes } = &*self.store();
+        (chunks.front().zip(chunks.back()).map_or(Span::ZERO, |(first, last)| last.to - first.from), *bytes)
+    }
+
+    /// Writes a new pcapng file that only its owner can read. The capture goes on meanwhile.
+    pub fn save(&self, path: &Path) -> Result<(), Error> {
+        let chunks = self.store().chunks.clone();
+        let first =
+            chunks.front().ok_or_else(|| Error::new("no packets of a game have been captured yet"))?;
+        let mut file = Recorder::create(path)?;
+        let mut pieces = std::iter::once(&first.head).chain(chunks.iter().map(|chunk| &chunk.blocks));
+        Ok(pieces.try_for_each(|piece| file.append(piece))?)
+    }
+}
