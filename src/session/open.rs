@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Input, Options, Session, Status, Study};
 use crate::capture;
-use crate::games::{Demos, GAMES, Router};
+use crate::games::{Demos, GAMES, Router, telemetry};
 use crate::recording::{Error, Source};
 use crate::simulate;
 
@@ -27,6 +27,7 @@ enum Kind {
     Capture,
     Demo(Demos),
     Scenario,
+    Telemetry,
 }
 
 impl Kind {
@@ -39,6 +40,8 @@ impl Kind {
             Ok(Self::Demo(demos))
         } else if simulate::is_scenario(&head) {
             Ok(Self::Scenario)
+        } else if telemetry::is_telemetry(&head) {
+            Ok(Self::Telemetry)
         } else {
             Err(Error::new("this is not a capture (pcap or pcapng), a demo, telemetry or a scenario")
                 .of(input.name()))
@@ -50,6 +53,7 @@ impl Kind {
             Self::Capture => "a capture",
             Self::Demo(_) => "a demo",
             Self::Scenario => "a scenario",
+            Self::Telemetry => "telemetry",
         }
     }
 }
@@ -59,7 +63,7 @@ fn source(inputs: &[Input], server: Option<std::net::SocketAddr>) -> Result<Box<
     let kind = Kind::of(first)?;
     for other in others {
         let other_kind = Kind::of(other)?;
-        if other_kind.name() != kind.name() || !matches!(kind, Kind::Capture) {
+        if other_kind.name() != kind.name() || !matches!(kind, Kind::Capture | Kind::Telemetry) {
             return Err(Error::new(format!(
                 "{} is {} and {} is {}; only captures, or only telemetry, can be opened together",
                 first.name(),
@@ -75,6 +79,7 @@ fn source(inputs: &[Input], server: Option<std::net::SocketAddr>) -> Result<Box<
             Err(Error::new(format!("{} has no addresses to pick a server by", kind.name())).of(first.name()))
         }
         Kind::Scenario => simulate::open(first),
+        Kind::Telemetry => telemetry::open(inputs),
         Kind::Demo(demos) => {
             let mut bytes = Vec::new();
             first.open()?.read_to_end(&mut bytes).map_err(|error| Error::new(error).of(first.name()))?;

@@ -2,7 +2,7 @@
 
 use super::gather::Scene;
 use super::play::FLIGHT;
-use super::world::{Change, Turn};
+use super::world::{Turn, state_at};
 use crate::games::telemetry::convert::{capture_time, span};
 use crate::games::telemetry::evidence::clause;
 use crate::netcode::{ServerTime, Span};
@@ -70,10 +70,10 @@ fn add_deaths(scene: &Scene, judged: &Judged, drawn_from: Option<ServerTime>, sh
     }
     let Some(subject) = shot.subject else { return };
     let was_spared = shot.server.verdict != Verdict::Hit(Some(subject));
-    let is_unseen = |change: &&Change| drawn_from.map_or(change.at >= shot.at, |from| change.time > from);
-    let has_moved = changes(subject.0)
-        .take_while(is_unseen)
-        .any(|change| matches!(change.turn, Turn::Spawned | Turn::Teleported));
+    let seen = drawn_from.and_then(|from| state_at(scene.game_match, subject, from));
+    let moved = changes(subject.0).find(|change| matches!(change.turn, Turn::Spawned | Turn::Teleported));
+    let has_moved =
+        moved.is_some_and(|moved| seen.map_or(moved.at > shot.at, |seen| seen.life != moved.life));
     match standing(subject.0).map(|last| last.turn) {
         Some(Turn::Died) if was_spared => shot.faults.push(Fault::TargetDead),
         Some(Turn::Left) if was_spared => shot.faults.push(Fault::TargetLeft),

@@ -32,7 +32,8 @@ pub enum Turn {
 pub struct Change {
     pub turn: Turn,
     pub at: CaptureTime,
-    pub time: ServerTime,
+    /// As in [`State::life`], after it.
+    pub life: u8,
     /// Its place in the log, which tells a kill from a shot later in the same tick.
     pub order: u64,
 }
@@ -106,7 +107,7 @@ impl World {
             return;
         }
         if given.teleported {
-            self.change(given.id, Turn::Teleported, at, time);
+            self.change(given.id, Turn::Teleported, at);
         }
         let (axes, life) = (rules.axes(), &self.lives[&given.id]);
         let position = axes.vector(given.pos);
@@ -151,20 +152,19 @@ impl World {
         game_match: &mut Match,
     ) {
         let at = capture_time(t);
-        let ticked = self.clock.map_or(ServerTime(at.0), |(logged, time)| time + (at - logged));
-        let time = time.map_or(ticked, server_time);
         match kind {
-            EventKind::Death { .. } => self.change(player, Turn::Died, at, time),
-            EventKind::Leave => self.change(player, Turn::Left, at, time),
-            EventKind::Spawn | EventKind::Join => self.change(player, Turn::Spawned, at, time),
+            EventKind::Death { .. } => self.change(player, Turn::Died, at),
+            EventKind::Leave => self.change(player, Turn::Left, at),
+            EventKind::Spawn | EventKind::Join => self.change(player, Turn::Spawned, at),
             EventKind::Restart => {}
         }
         self.logs_spawns |= kind == EventKind::Spawn;
-        let game_ms = Some(time.whole_millis());
+        let ticked = self.clock.map(|(logged, time)| time + (at - logged));
+        let game_ms = time.map(server_time).or(ticked).map(ServerTime::whole_millis);
         game_match.events.insert(Event { at, game_ms, player: Some(PlayerId(player)), kind });
     }
 
-    fn change(&mut self, player: u32, turn: Turn, at: CaptureTime, time: ServerTime) {
+    fn change(&mut self, player: u32, turn: Turn, at: CaptureTime) {
         let Some(life) = self.lives.get_mut(&player) else { return };
         match turn {
             Turn::Died | Turn::Left => life.died = Some(at),
@@ -175,7 +175,7 @@ impl World {
         if life.changes.len() == KEPT_CHANGES {
             life.changes.pop_front();
         }
-        life.changes.push_back(Change { turn, at, time, order: self.order });
+        life.changes.push_back(Change { turn, at, life: life.count, order: self.order });
     }
 
     /// What happened to a player before a place in the log, the latest first.
