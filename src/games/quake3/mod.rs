@@ -1,5 +1,39 @@
+//! The Quake III engine and the games on it: Quake III Arena, ioquake3 and OpenArena.
+//!
+//! `wire` reads messages. A `connection` passes them through its `channel` (keys) and `transit`
+//! (timing) to a `follower`, which writes what all clients share into an `arena`, to a `screen`, which
+//! rebuilds what one client drew, and to `shots`. A `demo` needs only the follower.
+
+mod arena;
+mod channel;
+mod connection;
+mod decoder;
+mod demo;
+mod describe;
+mod follower;
+mod happenings;
+mod own;
 mod profiles;
+mod recognise;
+mod screen;
+mod settings;
+mod shots;
+mod transit;
+mod unlock;
+mod wire;
 
-use super::Game;
+use super::{Demos, Game};
+use crate::netcode::ServerTime;
 
-pub static GAME: Game = Game { profiles: profiles::PROFILES, ..Game::new("quake3", |_| None, |_| todo!()) };
+const NAME: &str = "quake3";
+
+pub static GAME: Game = Game {
+    demos: Some(Demos { recognise: demo::recognise, open: demo::open }),
+    profiles: profiles::PROFILES,
+    is_private: wire::connectionless::is_private,
+    ..Game::new(NAME, recognise::recognise, decoder::start)
+};
+
+fn server_time(millis: i32) -> ServerTime {
+    ServerTime::from_millis(millis.into())
+}

@@ -1,0 +1,187 @@
+//! The match that a server's clients share: its true tracks, its players and its events.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+
+use super::decoder::TIMEOUT;
+use super::happenings::LIFETIME;
+use super::settings::Settings;
+use super::{NAME, server_time};
+use crate::netcode::{CaptureTime, ServerTime, Span, State};
+use crate::recording::{Event, EventKind, Match, MatchId, PlayerId, Recording};
+
+/// The clock of a match keeps this close to the capture's, whatever the stalls on the way.
+const SAME_CLOCK: Span = Span::from_secs(10);
+const DEFAULT_TICK: Span = Span::from_millis(50);
+/// Where a teleport bit is unknown, a move this much longer than the player's speed explains is a teleport.
+const LONGEST_STRIDE: f32 = 100.0;
+
+/// What [`State::detail`] holds here.
+const TELEPORT_BIT: usize = 0;
+const IS_OWN_VIEW: usize = 1;
+
+#[derive(Debug)]
+pub struct Arena {
+    pub id: MatchId,
+    feed: Option<u32>,
+    /// The newest snapshot.
+    time: ServerTime,
+    at: CaptureTime,
+    restart_bit: Option<bool>,
+    is_occupied: BTreeMap<PlayerId, bool>,
+    /// The steps between consecutive snapshots: the least, the sum and the count.
+    steps: (Span, Span, i64),
+}
+
+#[derive(Debug)]
+pub struct Arenas {
+    server: Option<SocketAddr>,
+    running: Vec<Arena>,
+}
+
+impl Arenas {
+    pub fn on(server: Option<SocketAddr>) -> Self {
+        Self { server, running: Vec::new() }
+    }
+
+    pub fn get(&self, id: MatchId) -> Option<&Arena> {
+        self.running.iter().rfind(|arena| arena.id == id)
+    }
+
+    pub fn get_mut(&mut self, id: MatchId) -> Option<&mut Arena> {
+        self.running.iter_mut().rfind(|arena| arena.id == id)
+    }
+
+    /// The match that a snapshot belongs to, which is not `left` unless its feed says so. It may be a new one.
+    pub fn enter(&mut self, feed: Option<u32>, left: Option<MatchId>, time: ServerTime, at: CaptureTime, recording: &mut Recording) -> MatchId {
+        let is_it = |arena: &&mut Arena| {
+            let same_map = feed.zip(arena.feed).map_or(Some(arena.id) != left, |(a, b)| a == b);
+            same_map && arena.keeps_time_with(time, at)
+        };
+        if let Some(arena) = self.running.iter_mut().rfind(is_it) {
+            arena.feed = arena.feed.or(feed);
+            return arena.id;
+        }
+        let id = recording.add_match(Match {
+            game: NAME,
+            server: self.server,
+            unit: "u".into(),
+            update_word: "snapshot",
+            has_game_clock: true,
+            tick: DEFAULT_TICK,
+            longest_step: DEFAULT_TICK * 3 / 2,
+            start: at,
+            end: at,
+            ..Match::default()
+        });
+        let (is_occupied, steps) = (BTreeMap::new(), (Span::FOREVER, Span::ZERO, 0));
+        self.running.push(Arena { id, feed, time, at, restart_bit: None, is_occupied, steps });
+        id
+    }
+
+    /// Ends the matches that nobody is in, once a newer one has begun or nobody has come back.
+    pub fn end_idle(&mut self, now: CaptureTime, is_in_use: impl Fn(MatchId) -> bool, recording: &mut Recording) {
+        let newest = self.running.last().map(|arena| arena.id);
+        self.running.retain(|arena| {
+            let goes_on = (Some(arena.id) == newest && now - arena.at < TIMEOUT) || is_in_use(arena.id);
+            if let Some(game) = (!goes_on).then(|| recording.match_mut(arena.id)).flatten() {
+                game.over = true;
+            }
+            goes_on
+        });
+    }
+}
+
+impl Arena {
+    pub fn keeps_time_with(&self, time: ServerTime, at: CaptureTime) -> bool {
+        ((time - self.time) - (at - self.at)).abs() < SAME_CLOCK
+    }
+
+    /// Takes the heading of a snapshot. `step` is the time since the message just before it.
+    pub fn tick(&mut self, time: ServerTime, at: CaptureTime, restart_bit: bool, step: Option<Span>, settings: &Settings, game: &mut Match) {
+        if time >= self.time {
+            (self.time, self.at, game.end) = (time, at, game.end.max(at));
+            if self.restart_bit.replace(restart_bit).is_some_and(|old| old != restart_bit) {
+                game.events.insert(event(at, time, None, EventKind::Restart));
+            }
+        }
+        if let Some(step) = step.filter(|step| *step > Span::ZERO && *step < Span::from_secs(1)) {
+            let (least, sum, count) = self.steps;
+            self.steps = (least.min(step), sum + step, count + 1);
+            game.longest_step = self.steps.1 / self.steps.2 * 3 / 2;
+        }
+        game.tick = settings.frame.unwrap_or(self.steps.0.min(if self.steps.2 > 0 { Span::FOREVER } else { DEFAULT_TICK }));
+    }
+
+    /// Names the players, and notes who has come and gone.
+    pub fn call_roll(&mut self, settings: &Settings, at: CaptureTime, game: &mut Match) {
+        for (&id, slot) in &settings.slots {
+            if let Some(slot) = slot {
+                game.name_player(id, at, &slot.name);
+                game.player_mut(id).bot = slot.is_bot;
+            }
+            if self.is_occupied.insert(id, slot.is_some()).unwrap_or(true) != slot.is_some() && game.players.contains_key(&id) {
+                let kind = if slot.is_some() { EventKind::Join } else { EventKind::Leave };
+                game.events.insert(event(at, self.time, Some(id), kind));
+            }
+        }
+    }
+}
+
+/// Adds a death, unless another client's snapshots have already told of it.
+pub fn add_death(game: &mut Match, at: CaptureTime, time: i32, victim: PlayerId, kind: EventKind) {
+    let death = event(at, server_time(time), Some(victim), kind);
+    let is_same = |old: &Event| {
+        let apart = old.game_ms.map(|old| old.abs_diff(time.into()));
+        (old.player, &old.kind) == (death.player, &death.kind) && apart.is_some_and(|apart| apart <= 2 * LIFETIME as u64)
+    };
+    if !game.events.iter().rev().take_while(|old| at - old.at < SAME_CLOCK).take(256).any(is_same) {
+        game.events.insert(death);
+    }
+}
+
+/// Adds a sample to a true track. What others are sent of a player outranks the player's own state.
+pub fn add_state(game: &mut Match, id: PlayerId, mut state: State, teleport_bit: Option<bool>, is_own_view: bool) {
+    state.detail[TELEPORT_BIT] = teleport_bit.map_or(2, u32::from);
+    state.detail[IS_OWN_VIEW] = is_own_view.into();
+    let states = &mut game.player_mut(id).states;
+    let time = state.time;
+    let before = match states.last() {
+        Some(last) if last.time > time => states.split(|old| old.time <= time).0.next_back(),
+        last => last,
+    };
+    let mut has_spawned = false;
+    match before {
+        Some(same) if same.time == time => {
+            if same.detail[IS_OWN_VIEW] > state.detail[IS_OWN_VIEW]
+                && let Some(old) = states.recent_mut(64, |old| old.time == time)
+            {
+                *old = State { at: old.at, life: old.life, ..state };
+            }
+            return;
+        }
+        Some(before) => {
+            state.life = before.life.wrapping_add(has_teleported(before, &state).into());
+            has_spawned = state.alive && !before.alive;
+        }
+        None => {}
+    }
+    states.insert_by(state, |old| old.time <= time);
+    if has_spawned {
+        game.events.insert(event(state.at, time, Some(id), EventKind::Spawn));
+    }
+}
+
+fn has_teleported(before: &State, after: &State) -> bool {
+    match [before, after].map(|state| state.detail[TELEPORT_BIT]) {
+        [old @ 0..2, new @ 0..2] => old != new,
+        _ => {
+            let stride = before.velocity.length().max(after.velocity.length()) * (after.time - before.time).secs() as f32;
+            (after.alive && !before.alive) || before.position.distance(after.position) > stride + LONGEST_STRIDE
+        }
+    }
+}
+
+fn event(at: CaptureTime, time: ServerTime, player: Option<PlayerId>, kind: EventKind) -> Event {
+    Event { at, game_ms: Some(time.whole_millis()), player, kind }
+}

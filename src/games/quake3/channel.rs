@@ -1,0 +1,186 @@
+//! One connection's netchan: which variant it is, its keys, and the messages that they open.
+
+use super::unlock::Locksmith;
+use super::wire::client::{ClientMessage, Lead, key_of_command};
+use super::wire::netchan::{self, Fragments, Header, Variant, ahead};
+use super::wire::server::{self, ServerMessage};
+use super::wire::snapshots::Snapshots;
+use super::wire::text::CommandLog;
+use crate::transport::Way;
+
+/// Sequences further than this from the newest are strays, until one follows another.
+const NEAR: std::ops::Range<i32> = -128..1024;
+/// A key that was worked out, and then fails this many messages in a row, was wrong.
+const FAILURES_TO_DOUBT: u32 = 4;
+
+/// What became of one datagram's contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    Message,
+    /// A fragment that does not complete its message.
+    Partial,
+    Locked,
+    Cut,
+    Malformed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Belonging {
+    Ours,
+    Stray,
+    /// The client has connected again, and the capture missed the handshake.
+    Successor,
+}
+
+/// The part of the key of user commands that is not known. It stays the same while this does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seal {
+    Feed,
+    /// The text of the server command with this number, and perhaps the checksum feed as well.
+    Command(u32),
+}
+
+#[derive(Debug, Default)]
+pub struct Channel {
+    pub snapshots: Snapshots,
+    pub down: ServerMessage,
+    pub up: ClientMessage,
+    /// Of the latest datagram from the client, if that was no fragment or completed its message.
+    pub lead: Option<Lead>,
+    /// Of the latest message from the client.
+    pub seal: Option<Seal>,
+    /// By the way that they were sent.
+    pub logs: [CommandLog; 2],
+    pub feed: Option<u32>,
+    is_ioq3: bool,
+    challenge: Option<u32>,
+    /// What the last checksum that did not fit would make of the challenge.
+    implied_challenge: Option<u32>,
+    newest: [Option<u32>; 2],
+    stray: [Option<u32>; 2],
+    fragments: [Fragments; 2],
+    plain: Vec<u8>,
+    locksmith: Locksmith,
+    failures: u32,
+}
+
+impl Channel {
+    pub fn with_challenge(challenge: Option<u32>) -> Self {
+        Self { challenge, ..Self::default() }
+    }
+
+    pub fn variant(&self) -> Variant {
+        if self.is_ioq3 { Variant::Ioq3 } else { Variant::Legacy }
+    }
+
+    pub fn is_next(&self, way: Way, sequence: u32) -> bool {
+        self.newest[way as usize].is_some_and(|newest| NEAR.contains(&ahead(sequence, newest)))
+    }
+
+    pub fn is_signed(&self, header: &Header) -> bool {
+        self.challenge.is_some_and(|challenge| header.has_checksum_of(challenge))
+    }
+
+    /// Whether a datagram is this connection's. It settles the variant too.
+    pub fn admit(&mut self, way: Way, header: &Header, is_whole: bool) -> Belonging {
+        if self.is_signed(header) {
+            self.is_ioq3 = true;
+        } else if self.implied_challenge.is_some_and(|challenge| header.has_checksum_of(challenge))
+            && self.newest[way as usize] != Some(header.sequence)
+            && self.stray[way as usize] != Some(header.sequence)
+        {
+            if self.is_ioq3 {
+                return Belonging::Successor;
+            }
+            (self.is_ioq3, self.challenge) = (true, self.implied_challenge);
+        } else if self.is_ioq3 && (is_whole || header.body(Variant::Ioq3).is_some()) {
+            self.implied_challenge = header.implied_challenge().or(self.implied_challenge);
+            self.stray[way as usize] = Some(header.sequence);
+            return Belonging::Stray;
+        } else if self.challenge.is_none() && self.locksmith.challenge.is_none() {
+            self.implied_challenge = header.implied_challenge().or(self.implied_challenge);
+        }
+        self.admit_sequence(way, header.sequence)
+    }
+
+    fn admit_sequence(&mut self, way: Way, sequence: u32) -> Belonging {
+        let newest = self.newest[way as usize].get_or_insert(sequence);
+        let step = ahead(sequence, *newest);
+        if !NEAR.contains(&step) {
+            let stray = self.stray[way as usize].replace(sequence);
+            if stray.is_none_or(|stray| !(1..16).contains(&ahead(sequence, stray))) {
+                return Belonging::Stray;
+            } else if step < 0 {
+                return Belonging::Successor;
+            }
+        }
+        if step > 0 {
+            *newest = sequence;
+        }
+        Belonging::Ours
+    }
+
+    /// Reads a datagram into [`Self::down`] or [`Self::up`].
+    pub fn read(&mut self, way: Way, header: &Header, is_whole: bool) -> Reading {
+        self.lead = None;
+        let Some(body) = header.body(self.variant()) else { return Reading::Cut };
+        if !is_whole {
+            let has_lead = way == Way::Up && !header.is_fragment && body.len() >= netchan::clear_bytes(way);
+            self.lead = has_lead.then(|| Lead::of(body));
+            return Reading::Cut;
+        }
+        let joined;
+        let message = if header.is_fragment {
+            joined = self.fragments[way as usize].add(header.sequence, body);
+            let Some(joined) = &joined else { return Reading::Partial };
+            joined
+        } else {
+            body
+        };
+        match way {
+            Way::Down => self.read_down(message, header.sequence),
+            Way::Up => self.read_up(message),
+        }
+    }
+
+    fn read_down(&mut self, mut message: &[u8], sequence: u32) -> Reading {
+        if !self.is_ioq3 {
+            let number = server::acknowledged_command(message);
+            let challenge = self.challenge.map(|challenge| challenge as u8);
+            let seen = self.logs[Way::Up as usize].text(number);
+            let Some((challenge, text)) = self.locksmith.key(message, sequence, number, challenge, seen) else {
+                return Reading::Locked;
+            };
+            netchan::unscramble(message, Way::Down, challenge ^ sequence as u8, text, &mut self.plain);
+            message = &self.plain;
+        }
+        if self.down.read(message, sequence, &mut self.snapshots).is_err() || !self.down.is_exact {
+            self.failures += 1;
+            if self.failures == FAILURES_TO_DOUBT {
+                self.locksmith = Locksmith::default();
+            }
+            return Reading::Malformed;
+        }
+        self.failures = 0;
+        Reading::Message
+    }
+
+    fn read_up(&mut self, mut message: &[u8]) -> Reading {
+        let lead = *self.lead.insert(Lead::of(message));
+        let text = self.logs[Way::Down as usize].text(lead.server_command);
+        if !self.is_ioq3 {
+            let challenge = self.challenge.map(|challenge| challenge as u8).or(self.locksmith.challenge);
+            let Some((challenge, text)) = challenge.zip(text) else { return Reading::Locked };
+            let key = challenge ^ (lead.server_id ^ lead.acknowledged) as u8;
+            netchan::unscramble(message, Way::Up, key, text, &mut self.plain);
+            message = &self.plain;
+        }
+        let key = self.feed.unwrap_or(0) ^ text.map_or(0, key_of_command);
+        self.seal = match (text, self.feed) {
+            (None, _) => Some(Seal::Command(lead.server_command)),
+            (_, None) => Some(Seal::Feed),
+            _ => None,
+        };
+        if self.up.read(message, key).is_ok() && self.up.is_exact { Reading::Message } else { Reading::Malformed }
+    }
+}

@@ -1,0 +1,349 @@
+//! One client's connection: its link, and the way from its datagrams to its view and its shots.
+
+use std::net::SocketAddr;
+
+use super::arena::Arenas;
+use super::channel::{Belonging, Channel, Reading};
+use super::decoder::TIMEOUT;
+use super::follower::{Follower, Seat};
+use super::screen::{Offer, PATIENCE, Report, Screen};
+use super::settings::Wishes;
+use super::shots::{Scene, Shooter};
+use super::transit::{Passage, Transit};
+use super::wire::netchan::{self, Header, Variant};
+use super::wire::text::{Info, first_word, unquoted};
+use super::{NAME, describe, server_time};
+use crate::capture::Datagram;
+use crate::netcode::{CaptureTime, Interpolate, Span};
+use crate::recording::{Basis, Fact, Fate, Link, LinkId, MatchId, Notice, Recording, Starvation, Vantage};
+use crate::transport::{Order, Way};
+
+/// After a goodbye, the server's last messages still come for about this long.
+const FAREWELL: Span = Span::from_secs(3);
+/// Fewer unreadable messages in a row than this are not worth a word.
+const UNREAD_TO_MENTION: u32 = 16;
+
+/// What the handshake told.
+#[derive(Debug, Default)]
+pub struct Greeting {
+    pub challenge: Option<u32>,
+    pub userinfo: Option<Vec<u8>>,
+}
+
+#[derive(Debug)]
+pub struct Connection {
+    link: LinkId,
+    heard: CaptureTime,
+    qport: Option<u16>,
+    has_played: bool,
+    has_quit: bool,
+    channel: Channel,
+    transit: Transit,
+    follower: Follower,
+    wishes: Wishes,
+    /// Both start afresh with each seat.
+    screen: Screen,
+    shooter: Shooter,
+    /// The server id in the client's last packet, and whether that is still the last map's.
+    server_id: (u32, bool),
+    /// Why the latest messages each way could not be read, and how many in a row.
+    unread: [(Reading, u32); 2],
+    mentioned: Option<(Way, Reading)>,
+}
+
+impl Connection {
+    pub fn open(client: SocketAddr, server: SocketAddr, at: CaptureTime, greeting: Greeting, recording: &mut Recording) -> Self {
+        let link = Link { client: Some(client), server: Some(server), game: NAME, opened: at, ..Link::default() };
+        let mut connection = Self {
+            link: recording.add_link(link),
+            heard: at,
+            qport: None,
+            has_played: false,
+            has_quit: false,
+            channel: Channel::default(),
+            transit: Transit::default(),
+            follower: Follower::default(),
+            wishes: Wishes::default(),
+            screen: Screen::default(),
+            shooter: Shooter::default(),
+            server_id: (0, false),
+            unread: [(Reading::Message, 0); 2],
+            mentioned: None,
+        };
+        connection.start_afresh(greeting, recording);
+        connection
+    }
+
+    pub fn start_afresh(&mut self, greeting: Greeting, recording: &mut Recording) {
+        (self.channel, self.follower) = (Channel::with_challenge(greeting.challenge), Follower::default());
+        self.transit.start_afresh();
+        if let Some((userinfo, link)) = greeting.userinfo.zip(recording.link_mut(self.link)) {
+            self.wishes = take_userinfo(Info(&userinfo), link);
+        }
+    }
+
+    pub fn has_played(&self) -> bool {
+        self.has_played
+    }
+
+    pub fn is_in(&self, game: MatchId) -> bool {
+        self.follower.seat.is_some_and(|seat| seat.game == game)
+    }
+
+    pub fn is_alive(&self, now: CaptureTime) -> bool {
+        now - self.heard < if self.has_quit || self.follower.is_dismissed { FAREWELL } else { TIMEOUT }
+    }
+
+    /// Whether a datagram under another port goes on from this connection's.
+    pub fn is_continued_by(&self, header: &Header) -> bool {
+        let way = if header.qport.is_some() { Way::Up } else { Way::Down };
+        header.qport.map_or_else(|| self.channel.is_signed(header), |qport| self.qport == Some(qport))
+            && self.channel.is_next(way, header.sequence)
+    }
+
+    pub fn handle(&mut self, way: Way, header: &Header, datagram: &Datagram, arenas: &mut Arenas, recording: &mut Recording, description: Option<&mut String>) {
+        match self.channel.admit(way, header, datagram.is_whole()) {
+            Belonging::Ours => self.heard = datagram.at,
+            Belonging::Stray => return description.into_iter().for_each(describe::stray),
+            Belonging::Successor => {
+                self.leave_seat(arenas, recording);
+                self.start_afresh(Greeting::default(), recording);
+                return;
+            }
+        }
+        self.qport = header.qport.or(self.qport);
+        let Some(link) = recording.link_mut(self.link) else { return };
+        let offset = header.is_fragment.then(|| netchan::fragment(header.body(self.channel.variant())?)).flatten();
+        let number = offset.is_none_or(|(offset, _)| offset == 0).then_some(header.sequence);
+        let order = self.transit.count(way, datagram, number, link);
+        if datagram.is_second_sighting() || order == Some(Order::Duplicate) {
+            return description.into_iter().for_each(|text| describe::copy(header, text));
+        }
+        let reading = self.channel.read(way, header, datagram.is_whole());
+        let passage = Passage::of(datagram, way, link.vantage);
+        self.time_answers(way, header, reading, passage.seen, link);
+        match (way, order) {
+            (Way::Down, _) if reading == Reading::Message => self.take_down(header.sequence, order == Some(Order::Late), passage, arenas, recording),
+            (Way::Down, _) | (Way::Up, Some(Order::Late)) => {}
+            (Way::Up, _) => {
+                let follows_gap = order != Some(Order::Next { skipped: 0 });
+                self.take_up(reading == Reading::Message, follows_gap, passage, arenas, recording);
+            }
+        }
+        if let Some(text) = description {
+            describe::netchan(way, header, reading, &self.channel, text);
+        }
+    }
+
+    fn time_answers(&mut self, way: Way, header: &Header, reading: Reading, at: CaptureTime, link: &mut Link) {
+        if reading != Reading::Partial {
+            let unread = &mut self.unread[way as usize];
+            *unread = (reading, if reading == Reading::Message { 0 } else { unread.1.saturating_add(1) });
+        }
+        if way == Way::Down && reading != Reading::Partial {
+            self.transit.sent(way, header.sequence, at);
+        }
+        if let Some(lead) = self.channel.lead {
+            self.transit.answered(Way::Down, lead.acknowledged, at, link);
+        }
+        if way == Way::Up && reading == Reading::Message {
+            if let Some(last) = self.channel.up.inputs.last() {
+                self.transit.sent(way, last.time as u32, at);
+            }
+            for (_, text) in self.channel.up.commands.iter().filter(|&(number, text)| self.channel.logs[way as usize].add(number, text)) {
+                match first_word(text) {
+                    (b"userinfo", userinfo) => self.wishes = take_userinfo(Info(unquoted(userinfo)), link),
+                    (b"disconnect", _) => self.has_quit = true,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn take_down(&mut self, sequence: u32, is_late: bool, passage: Passage, arenas: &mut Arenas, recording: &mut Recording) {
+        if let Some(gamestate) = &self.channel.down.gamestate {
+            if is_late {
+                return;
+            }
+            (self.channel.feed, self.server_id.1) = (Some(gamestate.checksum_feed), true);
+            self.leave_seat(arenas, recording);
+        }
+        let Channel { down, logs, snapshots, .. } = &mut self.channel;
+        self.follower.take_message(down, &mut logs[Way::Down as usize], snapshots);
+        let Some(snapshot) = snapshots.get(sequence).filter(|it| down.has_snapshot && it.is_active()) else { return };
+        let is_seated = self.follower.stays_seated(snapshot, passage.seen, arenas);
+        match (is_late, is_seated) {
+            (true, true) => self.take_latecomer(sequence, passage.seen, recording),
+            (true, false) => {}
+            (false, _) => {
+                if !is_seated {
+                    self.leave_seat(arenas, recording);
+                }
+                self.take_snapshot(sequence, is_seated, passage, arenas, recording);
+            }
+        }
+    }
+
+    fn take_snapshot(&mut self, sequence: u32, is_seated: bool, passage: Passage, arenas: &mut Arenas, recording: &mut Recording) -> Option<()> {
+        let (snapshots, follower) = (&self.channel.snapshots, &mut self.follower);
+        let (snapshot, at) = (snapshots.get(sequence)?, passage.seen);
+        let seat = if is_seated { follower.seat? } else { follower.take_seat(snapshot, at, arenas, recording) };
+        self.has_played = true;
+        let game = recording.match_mut(seat.game)?;
+        if !is_seated {
+            Screen::prepare(game.viewers.entry(seat.player).or_default(), self.link);
+        }
+        follower.take_snapshot(snapshot, snapshots, at, arenas, game).then_some(())?;
+        let offer = Offer {
+            sequence,
+            time: server_time(snapshot.time),
+            players: follower.in_view.clone(),
+            follows_throttling: snapshot.follows_throttling(),
+            gaps_are_loss: !passage.is_from_start,
+        };
+        self.screen.offer(offer, passage, snapshot.player.command_time());
+        self.shooter.log.add_state(snapshot, passage, &follower.happenings.new);
+        self.transit.answered(Way::Up, snapshot.player.command_time() as u32, at, recording.link_mut(self.link)?);
+        Some(())
+    }
+
+    /// The client throws away a snapshot that was overtaken, but it still shows where the players were.
+    fn take_latecomer(&mut self, sequence: u32, at: CaptureTime, recording: &mut Recording) {
+        let snapshots = &self.channel.snapshots;
+        let Some((snapshot, seat)) = snapshots.get(sequence).zip(self.follower.seat) else { return };
+        let Some(game) = recording.match_mut(seat.game) else { return };
+        let time = server_time(snapshot.time);
+        self.follower.place_players(snapshot, snapshots, at, game);
+        let viewer = game.viewers.get_mut(&seat.player);
+        let update = viewer.and_then(|viewer| viewer.updates.recent_mut(32, |it| it.time == time && it.missed.is_some()));
+        update.into_iter().for_each(|update| update.missed = Some(Starvation::Late));
+    }
+
+    fn take_up(&mut self, is_read: bool, follows_gap: bool, passage: Passage, arenas: &Arenas, recording: &mut Recording) -> Option<()> {
+        let lead = self.channel.lead?;
+        let is_outdated = self.server_id == (lead.server_id, true) && self.follower.settings.server_id != Some(lead.server_id);
+        self.server_id = (lead.server_id, is_outdated);
+        let seat = self.follower.seat.filter(|_| !is_outdated)?;
+        let (arena, game) = (arenas.get(seat.game)?, recording.match_mut(seat.game)?);
+        let (tick, viewer) = (game.tick, game.viewers.get_mut(&seat.player)?);
+        let all = &self.channel.up.inputs;
+        let is_timely = all.first().zip(all.last()).is_some_and(|(first, last)| {
+            all.is_sorted_by_key(|input| input.time) && [first, last].iter().all(|input| arena.keeps_time_with(server_time(input.time), passage.seen))
+        });
+        let all = if is_read && is_timely { &all[..] } else { &[] };
+        let new = &all[all.partition_point(|input| self.shooter.log.has_passed(input.time))..];
+        let report = Report { passage, acknowledged: lead.acknowledged, inputs: is_read.then_some(new), follows_gap };
+        self.screen.report(&report, self.transit.to_client(), tick, viewer);
+        self.shooter.log.note_taken(&self.screen.taken);
+        self.shooter.log.add_inputs(all, &self.screen.moments, passage, self.channel.seal, follows_gap);
+        Some(())
+    }
+
+    /// Gives the moment before which this connection will add nothing more.
+    pub fn advance(&mut self, now: CaptureTime, arenas: &Arenas, recording: &mut Recording) -> CaptureTime {
+        let held = self.settle(now, arenas, recording);
+        self.update_link(recording);
+        held.unwrap_or(now).min(now - PATIENCE * 2)
+    }
+
+    pub fn close(&mut self, arenas: &Arenas, recording: &mut Recording) {
+        self.leave_seat(arenas, recording);
+        self.update_link(recording);
+        if let Some(link) = recording.link_mut(self.link) {
+            link.closed = Some(self.heard);
+            if link.lock.is_some() && !self.has_played {
+                let lock = link.lock.clone();
+                lock.into_iter().for_each(|lock| recording.warn(lock));
+            }
+        }
+    }
+
+    fn leave_seat(&mut self, arenas: &Arenas, recording: &mut Recording) {
+        self.settle(CaptureTime::MAX, arenas, recording);
+        (self.screen, self.shooter) = (Screen::default(), self.shooter.successor());
+    }
+
+    /// Writes what is due, and gives the time of the oldest shot that is still held back.
+    fn settle(&mut self, now: CaptureTime, arenas: &Arenas, recording: &mut Recording) -> Option<CaptureTime> {
+        let seat = self.follower.seat.filter(|seat| arenas.get(seat.game).is_some())?;
+        let game = recording.match_mut(seat.game)?;
+        let (tick, viewer) = (game.tick, game.viewers.get_mut(&seat.player)?);
+        let extrapolate_for = if self.follower.settings.extrapolates() { tick } else { Span::ZERO };
+        self.screen.draw_by(Interpolate { extrapolate_for }, viewer);
+        self.screen.give_up_before(now - PATIENCE, self.transit.to_client(), tick, viewer);
+        self.shooter.log.note_taken(&self.screen.taken);
+        if now == CaptureTime::MAX || self.screen.is_modelled() {
+            for limit in limits(seat, self.screen.is_modelled()) {
+                if !game.limits.contains(&limit) {
+                    game.limits.push(limit);
+                }
+            }
+        }
+        self.shooter.advance(now, &Scene { seat, settings: &self.follower.settings, wishes: self.wishes }, game)
+    }
+
+    fn update_link(&mut self, recording: &mut Recording) {
+        let Some(link) = recording.link_mut(self.link) else { return };
+        if link.vantage == Vantage::Server {
+            link.down.loss.get_or_insert(Basis::Modelled);
+        }
+        for sequence in self.screen.presumed_lost() {
+            self.transit.sequences[Way::Down as usize].revise(sequence, Fate::Delivered, Fate::Lost, link);
+        }
+        if let Some(seat) = self.follower.seat {
+            link.player = Some(seat.player);
+            let slot = self.follower.settings.slots.get(&seat.player).and_then(Option::as_ref);
+            if let Some(slot) = slot.filter(|slot| link.name.as_ref() != Some(&slot.name) && !self.has_quit) {
+                link.name = Some(slot.name.clone());
+            }
+        }
+        let unread = Way::BOTH.into_iter().zip(self.unread).find(|(_, (_, count))| *count >= UNREAD_TO_MENTION);
+        let unread = unread.map(|(way, (reading, _))| (way, reading));
+        if std::mem::replace(&mut self.mentioned, unread) != unread {
+            link.lock = unread.map(|(way, reading)| lock(way, reading));
+        }
+        if self.has_played && !link.facts.iter().any(|fact| fact.label == "Netchan") {
+            let variant = if self.channel.variant() == Variant::Ioq3 { "ioq3 (plain)" } else { "legacy (scrambled)" };
+            link.facts.push(Fact::new("Netchan", variant, Basis::Observed));
+        }
+    }
+}
+
+fn take_userinfo(userinfo: Info, link: &mut Link) -> Wishes {
+    link.name = userinfo.text("name").or(link.name.take());
+    for (key, label, unit) in [("rate", "Rate limit", "bytes/s"), ("snaps", "Snapshots asked for", "a second")] {
+        if let Some(value) = userinfo.number(key) {
+            Fact::new(label, format_args!("{value} {unit}"), Basis::Observed).set_in(&mut link.facts);
+        }
+    }
+    Wishes::of(userinfo)
+}
+
+fn limits(seat: Seat, has_modelled_frames: bool) -> impl Iterator<Item = Notice> {
+    let nameless = (!seat.is_identified()).then(|| {
+        Notice::new("Nothing in the capture gave a client's own number, so it has one from 64 up.", "Start the capture before connecting.")
+    });
+    let modelled = has_modelled_frames.then(|| {
+        Notice::new(
+            "Where a client's own packets are missing or unreadable, its frames come from a model of its clock and its shots are not listed.",
+            "Capture both directions, from before connecting.",
+        )
+    });
+    nameless.into_iter().chain(modelled)
+}
+
+fn lock(way: Way, reading: Reading) -> Notice {
+    let (problem, remedy) = match (reading, way) {
+        (Reading::Cut, _) => ("The capture cut a Quake III connection's packets short, so only their loss and timing show.", "Capture whole packets (tcpdump -s 0)."),
+        (Reading::Locked, Way::Down) => (
+            "A Quake III connection is scrambled with a key sent before the capture began, so only its loss and timing show.",
+            "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
+        ),
+        (Reading::Locked, Way::Up) => (
+            "A Quake III client's packets are scrambled with a key that the capture does not hold, so its shots do not show.",
+            "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
+        ),
+        _ => ("A connection's messages are not those of Quake III protocols 66 to 71, so only their loss and timing show.", "Check that the capture is undamaged, and that the game does not change the protocol."),
+    };
+    Notice::new(problem, remedy)
+}

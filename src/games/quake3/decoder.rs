@@ -1,0 +1,131 @@
+//! One server's traffic: who is connecting, who is connected, and which match they are in.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+
+use rustc_hash::FxHashMap;
+
+use super::arena::Arenas;
+use super::connection::{Connection, Greeting};
+use super::describe;
+use super::wire::connectionless::Connectionless;
+use super::wire::netchan::Header;
+use super::wire::text::Info;
+use crate::capture::Datagram;
+use crate::games::Decoder;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Notice, Recording};
+use crate::transport::Way;
+
+/// A server has 64 slots. The rest is room for clients that have left without a word.
+const MAX_CONNECTIONS: usize = 256;
+const MAX_GREETINGS: usize = 1024;
+/// A client that has sent and received nothing for this long has gone.
+pub const TIMEOUT: Span = Span::from_secs(30);
+
+pub fn start(server: SocketAddr) -> Box<dyn Decoder> {
+    let (connections, greetings) = Default::default();
+    Box::new(Server { address: server, connections, greetings, arenas: Arenas::on(Some(server)) })
+}
+
+struct Server {
+    address: SocketAddr,
+    connections: BTreeMap<SocketAddr, Box<Connection>>,
+    /// Handshakes under way.
+    greetings: FxHashMap<SocketAddr, (CaptureTime, Greeting)>,
+    arenas: Arenas,
+}
+
+impl Decoder for Server {
+    fn handle(&mut self, datagram: &Datagram, recording: &mut Recording, description: Option<&mut String>) {
+        let (way, client) = Way::of(datagram, self.address);
+        let Some(header) = Header::read(datagram.payload, way) else {
+            if let Some(message) = Connectionless::read(datagram.payload) {
+                description.into_iter().for_each(|text| describe::connectionless(&message, text));
+                self.greet(&message, way, client, datagram, recording);
+            }
+            return;
+        };
+        if let Some(connection) = self.connections.get_mut(&client) {
+            return connection.handle(way, &header, datagram, &mut self.arenas, recording, description);
+        }
+        if let Some(mut connection) = self.moved(client, &header).or_else(|| self.open(client, datagram.at, recording)) {
+            connection.handle(way, &header, datagram, &mut self.arenas, recording, description);
+            self.connections.insert(client, connection);
+        }
+    }
+
+    fn advance(&mut self, now: CaptureTime, recording: &mut Recording) -> CaptureTime {
+        let mut settled = now;
+        self.connections.retain(|_, connection| {
+            let is_alive = connection.is_alive(now);
+            if is_alive {
+                settled = settled.min(connection.advance(now, &self.arenas, recording));
+            } else {
+                connection.close(&self.arenas, recording);
+            }
+            is_alive
+        });
+        self.greetings.retain(|_, (at, _)| now - *at < TIMEOUT);
+        self.arenas.end_idle(now, |id| self.connections.values().any(|it| it.is_in(id)), recording);
+        settled
+    }
+
+    fn finish(&mut self, recording: &mut Recording) {
+        self.advance(CaptureTime::MAX, recording);
+    }
+}
+
+impl Server {
+    fn greet(&mut self, message: &Connectionless, way: Way, client: SocketAddr, datagram: &Datagram, recording: &mut Recording) {
+        let is_full = self.greetings.len() >= MAX_GREETINGS && !self.greetings.contains_key(&client);
+        if datagram.is_second_sighting() || is_full {
+            return;
+        }
+        match (way, message) {
+            (Way::Down, Connectionless::Challenge(challenge)) => {
+                self.greetings.insert(client, (datagram.at, Greeting { challenge: *challenge, userinfo: None }));
+            }
+            (Way::Up, Connectionless::Connect(userinfo)) => {
+                let challenge = Info(userinfo).number("challenge").map(|challenge| challenge as u32);
+                self.greetings.insert(client, (datagram.at, Greeting { challenge, userinfo: Some(userinfo.clone()) }));
+            }
+            // A copy made by the network finds the greeting used up, and so starts nothing afresh.
+            (Way::Down, Connectionless::Accepted) if self.greetings.contains_key(&client) => {
+                match self.connections.get_mut(&client) {
+                    Some(old) if !old.has_played() => {
+                        let greeting = self.greetings.remove(&client).unwrap_or_default().1;
+                        old.start_afresh(greeting, recording);
+                    }
+                    _ => {
+                        if let Some(mut old) = self.connections.remove(&client) {
+                            old.close(&self.arenas, recording);
+                        }
+                        let new = self.open(client, datagram.at, recording);
+                        self.connections.extend(new.map(|new| (client, new)));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, client: SocketAddr, at: CaptureTime, recording: &mut Recording) -> Option<Box<Connection>> {
+        if self.connections.len() >= MAX_CONNECTIONS {
+            recording.warn(Notice::new(
+                format_args!("A Quake III server has more than {MAX_CONNECTIONS} connections at once, so the later ones are left out."),
+                "Filter the capture down to the players' addresses.",
+            ));
+            return None;
+        }
+        let greeting = self.greetings.remove(&client).unwrap_or_default().1;
+        Some(Box::new(Connection::open(client, self.address, at, greeting, recording)))
+    }
+
+    /// The connection of a client whose port has changed: the server knows it by its address and qport.
+    fn moved(&mut self, client: SocketAddr, header: &Header) -> Option<Box<Connection>> {
+        let is_it = |(old, connection): &(&SocketAddr, &Box<Connection>)| old.ip() == client.ip() && connection.is_continued_by(header);
+        let old = *self.connections.iter().find(is_it).filter(|_| !self.greetings.contains_key(&client))?.0;
+        self.connections.remove(&old)
+    }
+}

@@ -1,0 +1,190 @@
+//! Follows one client's messages from the server, and writes what they tell of the match.
+
+use std::sync::Arc;
+
+use super::arena::{self, Arenas};
+use super::happenings::{Happening, Happenings};
+use super::own::{CROUCHED, hit_box, player_id, sane, teleport_bit};
+use super::server_time;
+use super::settings::Settings;
+use super::wire::MAX_PLAYERS;
+use super::wire::delta::{Entity, PlayerState, entity, player};
+use super::wire::netchan::ahead;
+use super::wire::server::ServerMessage;
+use super::wire::snapshots::{Snapshot, Snapshots};
+use super::wire::text::{CommandLog, first_word};
+use crate::netcode::{CaptureTime, Form, Shape, State};
+use crate::recording::{EventKind, Match, MatchId, PlayerId, Recording};
+
+const PLAYER_TYPE: u32 = 1;
+const DEAD_FLAG: u32 = 1;
+/// A rail trail starts within this distance of its shooter's origin, allowing for a snapshot's movement.
+const ARMS_LENGTH: f32 = 150.0;
+
+/// A client's place in a match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat {
+    pub game: MatchId,
+    /// Past the game's own numbers while the client's is unknown.
+    pub player: PlayerId,
+}
+
+impl Seat {
+    pub fn is_identified(self) -> bool {
+        player_id(self.player.0).is_some()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Follower {
+    pub settings: Settings,
+    pub seat: Option<Seat>,
+    pub happenings: Happenings,
+    /// The other players whom the latest snapshot placed.
+    pub in_view: Arc<[PlayerId]>,
+    /// The server has ended the connection.
+    pub is_dismissed: bool,
+    client: Option<PlayerId>,
+    feed: Option<u32>,
+    left: Option<MatchId>,
+    /// The sequence and the time of the latest snapshot.
+    latest: Option<(u32, i32)>,
+    /// A bit for each player in `in_view`, and for each who has ever been: none of them is this client.
+    in_view_bits: u64,
+    ever_in_view: u64,
+}
+
+impl Follower {
+    /// Takes a message's commands and its gamestate, which ends the seat, and keeps its snapshot.
+    pub fn take_message(&mut self, message: &mut ServerMessage, log: &mut CommandLog, snapshots: &mut Snapshots) {
+        for (_, text) in message.commands.iter().filter(|&(number, text)| log.add(number, text)) {
+            self.settings.obey(text);
+            self.is_dismissed |= first_word(text).0 == b"disconnect";
+        }
+        if let Some(gamestate) = &mut message.gamestate {
+            *snapshots = Snapshots::starting_from(std::mem::take(&mut gamestate.baselines));
+            *self = Self {
+                settings: Settings::of(gamestate),
+                client: player_id(gamestate.client),
+                feed: Some(gamestate.checksum_feed),
+                left: self.seat.map(|seat| seat.game).or(self.left),
+                ..Self::default()
+            };
+        } else if message.has_snapshot {
+            snapshots.keep();
+        }
+    }
+
+    /// Whether a snapshot goes on from the last in the same match.
+    pub fn stays_seated(&self, snapshot: &Snapshot, at: CaptureTime, arenas: &Arenas) -> bool {
+        let arena = self.seat.and_then(|seat| arenas.get(seat.game));
+        arena.is_some_and(|arena| arena.keeps_time_with(server_time(snapshot.time), at))
+    }
+
+    pub fn take_seat(&mut self, snapshot: &Snapshot, at: CaptureTime, arenas: &mut Arenas, recording: &mut Recording) -> Seat {
+        let game = arenas.enter(self.feed, self.left, server_time(snapshot.time), at, recording);
+        let stand_in = || {
+            let last = recording.matches.get(&game).and_then(|game| game.viewers.keys().next_back());
+            PlayerId(last.map_or(0, |last| last.0 + 1).max(MAX_PLAYERS as u32))
+        };
+        (self.latest, self.settings.is_fresh) = (None, true);
+        *self.seat.insert(Seat { game, player: self.client.unwrap_or_else(stand_in) })
+    }
+
+    /// Takes the newest snapshot of a seated client. False if its time is not after the last one's.
+    pub fn take_snapshot(&mut self, snapshot: &Snapshot, snapshots: &Snapshots, at: CaptureTime, arenas: &mut Arenas, game: &mut Match) -> bool {
+        let Some(arena) = self.seat.and_then(|seat| arenas.get_mut(seat.game)) else { return false };
+        if self.latest.is_some_and(|(_, time)| time >= snapshot.time) {
+            return false;
+        }
+        let time = server_time(snapshot.time);
+        let latest = self.latest.replace((snapshot.sequence, snapshot.time));
+        let just_before = latest.filter(|&(sequence, _)| ahead(snapshot.sequence, sequence) == 1);
+        let (step, tick) = (just_before.map(|(_, before)| time - server_time(before)), game.tick);
+        arena.tick(time, at, snapshot.restart_bit(), step, &self.settings, game);
+        if std::mem::take(&mut self.settings.is_fresh) || tick != game.tick {
+            arena.call_roll(&self.settings, at, game);
+            if self.feed.is_some() || game.map.is_none() {
+                self.settings.describe(game);
+            }
+        }
+        self.happenings.take_in(snapshot, snapshots);
+        for happening in &self.happenings.new {
+            if let Happening::Death { victim, attacker, means } = *happening {
+                arena::add_death(game, at, snapshot.time, victim, EventKind::Death { attacker, weapon: means.into() });
+            }
+        }
+        let in_view = self.place_players(snapshot, snapshots, at, game);
+        if std::mem::replace(&mut self.in_view_bits, in_view) != in_view {
+            self.in_view = (0..MAX_PLAYERS as u32).filter(|number| in_view >> number & 1 == 1).map(PlayerId).collect();
+        }
+        if self.client.is_none() && !snapshot.player.is_followed() {
+            self.ever_in_view |= in_view;
+            let before = latest.and_then(|(sequence, _)| snapshots.get(sequence));
+            self.identify(&snapshot.player, before.map(|before| &before.player), snapshot.time, game);
+        }
+        true
+    }
+
+    /// Adds a snapshot's players to the true tracks, and gives a bit for each of the others.
+    pub fn place_players(&self, snapshot: &Snapshot, snapshots: &Snapshots, at: CaptureTime, game: &mut Match) -> u64 {
+        let blank = State { at, time: server_time(snapshot.time), ..State::default() };
+        let mut placed = 0;
+        for member in snapshot.members.iter().take_while(|member| usize::from(member.number) < MAX_PLAYERS) {
+            let fields = snapshots.entity(*member);
+            if let Some(state) = other_state(fields, blank) {
+                arena::add_state(game, PlayerId(member.number.into()), state, teleport_bit(fields.known(entity::FLAGS)), false);
+                placed |= 1 << member.number;
+            }
+        }
+        let own = &snapshot.player;
+        let id = if own.is_followed() { own.known(player::CLIENT).and_then(player_id) } else { self.seat.map(|seat| seat.player) };
+        if let Some((id, position)) = id.zip(own.origin()).filter(|_| own.has_body()) {
+            let state = State { position, velocity: own.velocity(), shape: hit_box(own.has(CROUCHED)), alive: own.is_alive(), ..blank };
+            arena::add_state(game, id, state, teleport_bit(own.known(player::FLAGS)), true);
+        }
+        placed
+    }
+
+    /// A client is never sent its own entity, and rarely its number. But events name it.
+    fn identify(&mut self, own: &PlayerState, before: Option<&PlayerState>, time: i32, game: &mut Match) {
+        let is_firing = own.short(player::WEAPON_TIME) > 0;
+        let named = |happening: &Happening| match (*happening, before?) {
+            (Happening::Rail { shooter, start, .. }, _) if is_firing && own.origin()?.distance(start) < ARMS_LENGTH => Some(shooter),
+            (Happening::Bullet { shooter, victim: Some(_), .. }, before) if is_firing && own.hits_since(before) > 0 => Some(shooter),
+            (Happening::Bullet { victim, .. } | Happening::Lightning { victim, .. }, before) if own.was_hurt_since(before) => victim,
+            (Happening::Death { victim, .. }, before) if before.is_alive() && !own.is_alive() => Some(victim),
+            _ => None,
+        };
+        // At the server, other clients are sent this one's position.
+        let (time, spot) = (server_time(time), own.origin().map(|origin| origin.trunc()));
+        let on_the_spot = game.players.iter().filter(|(id, player)| {
+            let recent = player.states.iter().rev().take(2).find(|state| state.time == time);
+            player_id(id.0).is_some() && spot.is_some() && recent.map(|state| state.position) == spot
+        });
+        let mut candidates = self.happenings.new.iter().filter_map(named).chain(on_the_spot.map(|(id, _)| *id));
+        let told = own.known(player::CLIENT).and_then(player_id);
+        self.client = told.or_else(|| candidates.find(|id| self.ever_in_view >> id.0 & 1 == 0));
+        if let Some((client, seat)) = self.client.zip(self.seat.as_mut()) {
+            let stand_in = std::mem::replace(&mut seat.player, client);
+            if let Some(viewer) = game.viewers.remove(&stand_in) {
+                game.viewers.insert(client, viewer);
+            }
+            let track = game.players.remove(&stand_in).unwrap_or_default().states;
+            if game.player_mut(client).states.is_empty() {
+                game.player_mut(client).states = track;
+            }
+        }
+    }
+}
+
+fn other_state(fields: &Entity, blank: State) -> Option<State> {
+    let solid = fields.known(entity::SOLID);
+    let shape = match solid.unwrap_or(0).to_le_bytes().map(f32::from) {
+        [0.0, ..] => hit_box(false),
+        [half_width, below, above, _] => Shape::upright(Form::Box, half_width, -below, (above - 32.0).max(-below)),
+    };
+    let alive = fields.get(entity::FLAGS) & DEAD_FLAG == 0 && fields.known(entity::TYPE).is_none_or(|kind| kind == PLAYER_TYPE);
+    let (position, velocity) = (fields.point(entity::POSITION)?, sane(fields.vector(entity::VELOCITY)));
+    Some(State { position, velocity, shape, alive, ..blank })
+}

@@ -1,0 +1,86 @@
+//! The events that travel as short-lived entities: impacts, rail trails and deaths.
+
+use glam::Vec3;
+
+use super::own::player_id;
+use super::wire::delta::{Entity, entity};
+use super::wire::snapshots::{Snapshot, Snapshots};
+use crate::recording::PlayerId;
+
+/// How long an event stays in the snapshots, in milliseconds.
+pub const LIFETIME: i32 = 300;
+
+const BULLET_IN_FLESH: u8 = 61;
+const BULLET_IN_WALL: u8 = 62;
+const MISSILE_IN_FLESH: u8 = 63;
+const MISSILE_IN_WALL: u8 = 64;
+const RAIL_TRAIL: u8 = 66;
+const OBITUARY: u8 = 73;
+const LIGHTNING_GUN: u32 = 6;
+
+const MEANS_OF_DEATH: [&str; 28] = [
+    "unknown", "shotgun", "gauntlet", "machinegun", "grenade_launcher", "grenade_launcher", "rocket_launcher",
+    "rocket_launcher", "plasmagun", "plasmagun", "railgun", "lightning", "bfg", "bfg", "water", "slime", "lava",
+    "crush", "telefrag", "falling", "suicide", "laser", "trigger_hurt", "nailgun", "chaingun", "prox_launcher",
+    "kamikaze", "juiced",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Happening {
+    /// With no victim, it struck a wall.
+    Bullet { shooter: PlayerId, victim: Option<PlayerId>, at: Vec3 },
+    /// It does not name the shooter.
+    Lightning { victim: Option<PlayerId>, at: Vec3 },
+    /// It starts beside the muzzle and ends at a wall, whatever it passed through.
+    Rail { shooter: PlayerId, start: Vec3, at: Vec3 },
+    Death { victim: PlayerId, attacker: Option<PlayerId>, means: &'static str },
+}
+
+impl Happening {
+    fn of(kind: u8, fields: &Entity) -> Option<Self> {
+        let (at, other) = (fields.point(entity::POSITION), player_id(fields.get(entity::OTHER)));
+        let parameter = fields.get(entity::EVENT_PARAMETER);
+        Some(match kind {
+            BULLET_IN_FLESH => Self::Bullet { shooter: other?, victim: player_id(parameter), at: at? },
+            BULLET_IN_WALL => Self::Bullet { shooter: other?, victim: None, at: at? },
+            MISSILE_IN_FLESH if fields.get(entity::WEAPON) == LIGHTNING_GUN => Self::Lightning { victim: other, at: at? },
+            MISSILE_IN_WALL => Self::Lightning { victim: None, at: at? },
+            RAIL_TRAIL => Self::Rail {
+                shooter: player_id(fields.get(entity::CLIENT))?,
+                start: fields.point(entity::SECOND_ORIGIN)?,
+                at: at?,
+            },
+            OBITUARY => Self::Death {
+                victim: other?,
+                attacker: player_id(fields.get(entity::SECOND_OTHER)),
+                means: MEANS_OF_DEATH.get(parameter as usize).unwrap_or(&MEANS_OF_DEATH[0]),
+            },
+            _ => return None,
+        })
+    }
+}
+
+/// Picks out each event in the first snapshot that holds it.
+#[derive(Debug, Default)]
+pub struct Happenings {
+    /// Those that the latest snapshot brought.
+    pub new: Vec<Happening>,
+    current: Vec<(u16, Happening)>,
+    previous: Vec<(u16, Happening)>,
+}
+
+impl Happenings {
+    pub fn take_in(&mut self, snapshot: &Snapshot, snapshots: &Snapshots) {
+        std::mem::swap(&mut self.current, &mut self.previous);
+        self.current.clear();
+        self.new.clear();
+        for member in snapshot.members.iter().filter(|member| member.kind >= BULLET_IN_FLESH) {
+            let Some(happening) = Happening::of(member.kind, snapshots.entity(*member)) else { continue };
+            let before = self.previous.binary_search_by_key(&member.number, |old| old.0);
+            if !before.is_ok_and(|place| self.previous[place].1 == happening) {
+                self.new.push(happening);
+            }
+            self.current.push((member.number, happening));
+        }
+    }
+}

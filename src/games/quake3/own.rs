@@ -1,0 +1,96 @@
+//! What a player state says about the player whom it describes.
+
+use glam::Vec3;
+
+use super::wire::MAX_PLAYERS;
+use super::wire::delta::{PlayerState, player};
+use crate::netcode::{Form, Shape};
+use crate::recording::PlayerId;
+
+const NOBODY: u32 = 1023;
+const TELEPORT_BIT: u32 = 4;
+
+pub const CROUCHED: u32 = 1;
+pub const JUMP_HELD: u32 = 2;
+pub const KNOCKED_BACK: u32 = 64;
+pub const JUST_RESPAWNED: u32 = 512;
+const FOLLOWING: u32 = 4096;
+
+const NORMAL: u32 = 0;
+const DEAD: u32 = 3;
+
+pub fn player_id(number: u32) -> Option<PlayerId> {
+    ((number as usize) < MAX_PLAYERS).then_some(PlayerId(number))
+}
+
+pub fn teleport_bit(flags: Option<u32>) -> Option<bool> {
+    flags.map(|flags| flags & TELEPORT_BIT != 0)
+}
+
+pub fn hit_box(is_crouched: bool) -> Shape {
+    Shape::upright(Form::Box, 15.0, -24.0, if is_crouched { 16.0 } else { 32.0 })
+}
+
+/// A velocity that no damaged message can make infinite.
+pub fn sane(velocity: Vec3) -> Vec3 {
+    if velocity.abs().cmplt(Vec3::splat(1e5)).all() { velocity } else { Vec3::ZERO }
+}
+
+impl PlayerState {
+    /// The time of the last user command that the server ran. The rest of the state is as of then.
+    pub fn command_time(&self) -> i32 {
+        self.get(player::COMMAND_TIME) as i32
+    }
+
+    pub fn origin(&self) -> Option<Vec3> {
+        self.point(player::ORIGIN)
+    }
+
+    pub fn velocity(&self) -> Vec3 {
+        sane(self.vector(player::VELOCITY))
+    }
+
+    pub fn short(&self, field: usize) -> i32 {
+        (self.get(field) as i16).into()
+    }
+
+    pub fn has(&self, move_flag: u32) -> bool {
+        self.get(player::MOVE_FLAGS) & move_flag != 0
+    }
+
+    /// Whether it is the state of someone else, whom a spectator is following.
+    pub fn is_followed(&self) -> bool {
+        self.has(FOLLOWING)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.get(player::MOVE_TYPE) == NORMAL && self.known(player::STATS).is_none_or(|health| health as i16 > 0)
+    }
+
+    /// False for spectators, and between maps.
+    pub fn has_body(&self) -> bool {
+        matches!(self.get(player::MOVE_TYPE), NORMAL | DEAD)
+    }
+
+    pub fn is_grounded(&self) -> bool {
+        self.known(player::GROUND).map_or(self.velocity().z == 0.0, |ground| ground != NOBODY)
+    }
+
+    pub fn was_hurt_since(&self, earlier: &Self) -> bool {
+        self.get(player::DAMAGE_EVENT) != earlier.get(player::DAMAGE_EVENT)
+    }
+
+    pub fn teleported_since(&self, earlier: &Self) -> bool {
+        let [now, before] = [self, earlier].map(|state| teleport_bit(state.known(player::FLAGS)));
+        now.zip(before).is_some_and(|(now, before)| now != before)
+    }
+
+    /// How often the player has damaged someone since `earlier`. A counter that is first sent has just moved.
+    pub fn hits_since(&self, earlier: &Self) -> u32 {
+        match (earlier.known(player::HITS), self.known(player::HITS)) {
+            (Some(before), Some(now)) => (now.wrapping_sub(before) as i16).unsigned_abs().into(),
+            (None, Some(_)) => 1,
+            (_, None) => 0,
+        }
+    }
+}

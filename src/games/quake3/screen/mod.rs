@@ -1,0 +1,230 @@
+//! What one client received and drew, from the snapshots sent to it and its own packets.
+//!
+//! Each packet acknowledges just what its frame had to draw with, and each user command is stamped with
+//! one frame's render time. So packets pin the frames and the snapshots to each other, even at the server.
+
+mod clock;
+mod updates;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use clock::ModelledClock;
+pub use updates::{Offer, UpdateLog};
+
+use super::server_time;
+use super::transit::{Arrival, Passage};
+use super::wire::client::Input;
+use super::wire::netchan::ahead;
+use crate::netcode::{CaptureTime, Frame, Interpolate, RenderTime, ServerTime, Span};
+use crate::recording::{Bar, Basis, Lane, LinkId, Starvation, Tone, Viewer};
+
+const FRAME_LANE: usize = 0;
+/// With no word from the client for this long, snapshots are taken to have arrived.
+pub const PATIENCE: Span = Span::from_secs(1);
+const MOST_UNANSWERED: usize = 512;
+/// The game's ping looks this many packets back.
+const PINGED_PACKETS: usize = 32;
+const NO_PING: Span = Span::from_millis(999);
+/// A client takes in packets only once a frame, so any snapshot may wait this long for it.
+const LEAST_GRACE: Span = Span::from_millis(4);
+
+/// A snapshot that the client has not yet been heard to take or pass over.
+#[derive(Debug)]
+struct Unanswered {
+    offer: Offer,
+    passage: Passage,
+    command_time: i32,
+    /// The longest that it had been due when the client sent a packet without it.
+    overdue: Span,
+}
+
+/// One packet from the client.
+pub struct Report<'a> {
+    pub passage: Passage,
+    pub acknowledged: u32,
+    /// Its user commands that no earlier packet held. `None` if they cannot be read.
+    pub inputs: Option<&'a [Input]>,
+    /// Packets just before it are missing.
+    pub follows_gap: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Screen {
+    /// When each of the latest report's inputs had its frame drawn, and lastly when the report was sent.
+    pub moments: Vec<CaptureTime>,
+    /// The snapshots that the client has most lately been found to have taken, and when.
+    pub taken: Vec<(ServerTime, CaptureTime)>,
+    unanswered: VecDeque<Unanswered>,
+    updates: UpdateLog,
+    /// When each recent packet was sent, and the time of its last user command.
+    packets: VecDeque<(CaptureTime, i32)>,
+    sent: Option<CaptureTime>,
+    /// The newest snapshot as of the frame written last.
+    newest: Option<ServerTime>,
+    /// How long snapshots that do arrive tend to be overdue first.
+    lateness: Span,
+    frame_step: Span,
+    clock: ModelledClock,
+    drawing: Option<Interpolate>,
+}
+
+impl Screen {
+    pub fn prepare(viewer: &mut Viewer, link: LinkId) {
+        viewer.link = Some(link);
+        if viewer.lanes.is_empty() {
+            let help = "Each frame's time less the newest snapshot's. Below the line it has data in hand; above, it is guessing.";
+            viewer.lanes.push(Lane { title: "Frames".into(), help, scale: (-300.0, 300.0), ..Lane::default() });
+            let help = "Each snapshot's ping. Lost snapshots stand at full height, and those after a rate limit are marked.";
+            viewer.lanes.push(Lane { title: "Snapshots".into(), help, scale: (0.0, 900.0), ..Lane::default() });
+        }
+    }
+
+    pub fn draw_by(&mut self, rule: Interpolate, viewer: &mut Viewer) {
+        if self.drawing.replace(rule) != Some(rule) {
+            viewer.rule = Some(Arc::new(rule));
+        }
+    }
+
+    pub fn offer(&mut self, offer: Offer, passage: Passage, command_time: i32) {
+        if self.unanswered.len() < MOST_UNANSWERED {
+            self.unanswered.push_back(Unanswered { offer, passage, command_time, overdue: Span::ZERO });
+        }
+    }
+
+    /// `distance` is the least time between the capture and the client.
+    pub fn report(&mut self, report: &Report, distance: Span, tick: Span, viewer: &mut Viewer) {
+        let inputs = report.inputs.unwrap_or_default();
+        let sent = self.time_of_sending(report.passage, inputs, distance);
+        let before = self.sent.replace(sent);
+        self.taken.clear();
+        while let Some(next) = self.unanswered.pop_front_if(|next| ahead(next.offer.sequence, report.acknowledged) <= 0) {
+            let is_acknowledged = next.offer.sequence == report.acknowledged;
+            let outcome = self.outcome(&next, is_acknowledged, distance);
+            // The packet before did not know of it, and this one does.
+            let outcome = outcome.map(|at| at.min(sent).max(before.map_or(at, |before| before + Span(1))));
+            self.write(next, outcome, distance, tick, viewer);
+        }
+        self.updates.note_acknowledged(report.acknowledged);
+        for waiting in &mut self.unanswered {
+            waiting.overdue = sent - (waiting.passage.seen + distance);
+        }
+        match inputs.last() {
+            Some(last) => {
+                self.add_frames(inputs, before, sent, report.follows_gap, viewer);
+                self.packets.drain(..self.packets.len().saturating_sub(PINGED_PACKETS - 1));
+                self.packets.push_back((sent, last.time));
+            }
+            None if report.inputs.is_none() => self.model_frames(viewer),
+            None => self.newest = self.taken.last().map(|taken| taken.0).or(self.newest),
+        }
+    }
+
+    /// Stops waiting to hear of the snapshots seen before `limit`.
+    pub fn give_up_before(&mut self, limit: CaptureTime, distance: Span, tick: Span, viewer: &mut Viewer) {
+        self.taken.clear();
+        while let Some(next) = self.unanswered.pop_front_if(|next| next.passage.seen < limit) {
+            let outcome = self.outcome(&next, false, distance);
+            self.write(next, outcome, distance, tick, viewer);
+        }
+        self.model_frames(viewer);
+    }
+
+    /// Whether any frame has come from a model of the client's clock.
+    pub fn is_modelled(&self) -> bool {
+        self.clock.has_run()
+    }
+
+    /// Seen from afar, a packet was sent a steady step after the last, unless it came sooner than that.
+    fn time_of_sending(&self, passage: Passage, inputs: &[Input], distance: Span) -> CaptureTime {
+        let latest = if passage.is_from_start { passage.seen } else { passage.seen - distance };
+        let steady = self.packets.back().zip(inputs.last()).filter(|_| !passage.is_from_start).map(|(&(sent, time), last)| {
+            sent + (server_time(last.time) - server_time(time)).max(self.frame_step * inputs.len() as i64)
+        });
+        let sent = steady.filter(|&steady| steady < latest).map_or(latest, |steady| steady + (latest - steady) / 8);
+        sent.max(self.sent.map_or(sent, |before| before + Span(2)))
+    }
+
+    /// When the client took a snapshot, or why it never did.
+    fn outcome(&mut self, next: &Unanswered, is_acknowledged: bool, distance: Span) -> Result<CaptureTime, Starvation> {
+        let due = next.passage.seen + distance;
+        match next.passage.arrival {
+            Arrival::At(at) => {
+                let overtakes = |later: &Unanswered| matches!(later.passage.arrival, Arrival::At(then) if then < at);
+                if !is_acknowledged && self.unanswered.iter().any(overtakes) { Err(Starvation::Late) } else { Ok(at) }
+            }
+            Arrival::Lost if !is_acknowledged => Err(Starvation::Lost),
+            Arrival::Unseen if !is_acknowledged && next.overdue > LEAST_GRACE + self.lateness * 4 => Err(Starvation::Lost),
+            Arrival::Lost | Arrival::Unseen => {
+                if is_acknowledged && next.overdue > Span::ZERO {
+                    self.lateness += (next.overdue.min(self.lateness * 3 + LEAST_GRACE) - self.lateness) / 16;
+                }
+                Ok(due + next.overdue.max(Span::ZERO) + self.lateness)
+            }
+        }
+    }
+
+    fn write(&mut self, next: Unanswered, outcome: Result<CaptureTime, Starvation>, distance: Span, tick: Span, viewer: &mut Viewer) {
+        viewer.arrivals = if next.passage.arrival == Arrival::Unseen { Basis::Modelled } else { Basis::Observed };
+        let at = outcome.unwrap_or(next.passage.seen + distance);
+        let answered = self.packets.iter().rfind(|&&(_, time)| time <= next.command_time);
+        let ping = answered.map_or(if self.packets.is_empty() { Span::ZERO } else { NO_PING }, |&(sent, _)| at - sent);
+        let (time, sequence) = (next.offer.time, next.offer.sequence);
+        let at = self.updates.add(next.offer, at, outcome.err(), ping, tick, viewer);
+        match (outcome, next.passage.arrival) {
+            (Ok(_), _) => self.taken.push((time, at)),
+            (Err(_), Arrival::Unseen) => self.updates.presumed_lost.push(sequence),
+            (Err(_), _) => {}
+        }
+    }
+
+    /// The sequences that the client's silence has shown to be lost since this was last asked.
+    pub fn presumed_lost(&mut self) -> impl Iterator<Item = u32> {
+        self.updates.presumed_lost.drain(..)
+    }
+
+    /// The first new command names the frame that sent the packet before, and the rest follow evenly.
+    fn add_frames(&mut self, inputs: &[Input], before: Option<CaptureTime>, sent: CaptureTime, follows_gap: bool, viewer: &mut Viewer) {
+        let (count, last) = (inputs.len() as i64, server_time(inputs[inputs.len() - 1].time));
+        let rendered = last - server_time(inputs[0].time);
+        let steady = before.filter(|&before| !follows_gap && sent - before < PATIENCE);
+        let step = steady.map_or(self.frame_step, |before| (sent - before) / count);
+        if count > 1 {
+            self.frame_step += (rendered / (count - 1) - self.frame_step) / 8;
+        }
+        self.moments.clear();
+        let mut taken = self.taken.iter().peekable();
+        for (index, input) in (0..).zip(inputs) {
+            let time = server_time(input.time);
+            let at = steady.map_or_else(|| sent - step - (last - time), |before| before + step * index);
+            let at = at.max(before.unwrap_or(at)).min(sent);
+            while let Some(&(newest, _)) = taken.next_if(|taken| taken.1 <= at) {
+                self.newest = Some(newest);
+            }
+            self.moments.push(at);
+            add_frame(Frame { at, render: RenderTime::showing(time) }, self.newest, viewer);
+        }
+        self.moments.push(sent);
+        self.newest = self.taken.last().map(|taken| taken.0).or(self.newest);
+    }
+
+    /// Where no user command has ever named a frame, runs the client's clock over the snapshots just taken.
+    fn model_frames(&mut self, viewer: &mut Viewer) {
+        for &(time, at) in &self.taken {
+            if self.packets.is_empty() {
+                self.clock.run_until(at, |frame| add_frame(frame, self.newest, viewer));
+                self.clock.take(time);
+            }
+            self.newest = Some(time);
+        }
+    }
+}
+
+#[inline]
+fn add_frame(frame: Frame, newest: Option<ServerTime>, viewer: &mut Viewer) {
+    let Some(newest) = newest.filter(|_| viewer.frames.last().is_none_or(|last| last.at <= frame.at)) else { return };
+    let beyond = frame.render.shown() - newest;
+    let tone = if beyond > Span::ZERO { Tone::Extrapolated } else { Tone::Interpolated };
+    viewer.frames.push(frame);
+    viewer.lanes[FRAME_LANE].bars.push(Bar { at: frame.at, value: beyond.millis() as f32, tone });
+}

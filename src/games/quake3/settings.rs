@@ -1,0 +1,189 @@
+//! What configstrings and userinfo say about the game, its rules and its players.
+
+use std::collections::BTreeMap;
+
+use super::wire::text::{Info, first_word, number, unquoted};
+use super::wire::{MAX_PLAYERS, server::Gamestate};
+use crate::netcode::Span;
+use crate::recording::{Basis, Fact, Match, Notice, PlayerId, RewindRule};
+
+const SERVER_INFO: usize = 0;
+const SYSTEM_INFO: usize = 1;
+const PLAYERS: usize = 544;
+const LONGEST_CONFIGSTRING: usize = 8192;
+const FIRST_TEAM_GAME: i32 = 3;
+/// OpenArena's last man standing, which is numbered among the team games.
+const LAST_MAN_STANDING: i32 = 10;
+
+/// How many frames back lag compensation reaches.
+pub const REWIND_FRAMES: i64 = 16;
+
+/// Whose rules the game plays by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Family {
+    /// The capture began after the gamestate.
+    #[default]
+    Unknown,
+    OpenArena,
+    Quake3,
+    /// A mod with Quake III's weapons and netcode of its own.
+    Mod,
+    /// A mod whose weapons are its own too.
+    Conversion,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub name: String,
+    pub is_bot: bool,
+    pub team: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub family: Family,
+    pub server_id: Option<u32>,
+    pub compensates: Option<bool>,
+    pub frame: Option<Span>,
+    /// `None` for a slot that is known to be free.
+    pub slots: BTreeMap<PlayerId, Option<Slot>>,
+    /// Something has changed since this was last cleared.
+    pub is_fresh: bool,
+    game_name: Option<String>,
+    map: Option<String>,
+    engine: Option<String>,
+    game_type: Option<i32>,
+    /// The parts so far of a configstring that is too long for one command.
+    long_text: Vec<u8>,
+}
+
+impl Settings {
+    pub fn of(gamestate: &Gamestate) -> Self {
+        let mut settings = Self::default();
+        settings.slots.extend((0..MAX_PLAYERS as u32).map(|number| (PlayerId(number), None)));
+        gamestate.configstrings.iter().for_each(|(index, text)| settings.set(*index, text));
+        settings
+    }
+
+    pub fn obey(&mut self, command: &[u8]) {
+        let (word, rest) = first_word(command);
+        let (index, text) = first_word(rest);
+        let (Some(index), text) = (number(index), unquoted(text)) else { return };
+        match word {
+            b"cs" => self.set(index as usize, text),
+            b"bcs0" => text.clone_into(&mut self.long_text),
+            b"bcs1" | b"bcs2" if (1..LONGEST_CONFIGSTRING).contains(&self.long_text.len()) => {
+                self.long_text.extend_from_slice(text);
+                if word == b"bcs2" {
+                    let whole = std::mem::take(&mut self.long_text);
+                    self.set(index as usize, &whole);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn set(&mut self, index: usize, text: &[u8]) {
+        let info = Info(text);
+        match index {
+            SERVER_INFO => {
+                self.game_name = info.text("gamename");
+                (self.map, self.engine) = (info.text("mapname"), info.text("version"));
+                self.game_type = info.number("g_gametype");
+                self.compensates = info.number("g_delagHitscan").map(|on| on != 0);
+                self.family = match self.game_name.as_deref().unwrap_or_default().to_lowercase().as_str() {
+                    "baseoa" => Family::OpenArena,
+                    "baseq3" | "missionpack" if self.compensates.is_none() => Family::Quake3,
+                    name if name.starts_with("q3u") => Family::Conversion,
+                    _ => Family::Mod,
+                };
+            }
+            SYSTEM_INFO => self.server_id = info.number("sv_serverid").map(|id| id as u32),
+            _ if (PLAYERS..PLAYERS + MAX_PLAYERS).contains(&index) => {
+                let slot = (!text.is_empty()).then(|| Slot {
+                    name: info.text("n").unwrap_or_default(),
+                    is_bot: info.get("skill").is_some(),
+                    team: info.number("t"),
+                });
+                self.slots.insert(PlayerId((index - PLAYERS) as u32), slot);
+            }
+            _ => return,
+        }
+        if let Some(rate) = info.number("sv_fps").filter(|rate| (1..=1000).contains(rate)) {
+            self.frame = Some(Span::from_millis((1000 / rate).into()));
+        }
+        self.is_fresh = true;
+    }
+
+    pub fn are_team_mates(&self, a: PlayerId, b: PlayerId) -> bool {
+        let team = |player| self.slots.get(&player)?.as_ref()?.team;
+        self.game_type.is_some_and(|kind| kind >= FIRST_TEAM_GAME && kind != LAST_MAN_STANDING)
+            && team(a).is_some()
+            && team(a) == team(b)
+    }
+
+    pub fn has_left(&self, player: PlayerId) -> bool {
+        self.slots.get(&player).is_some_and(Option::is_none)
+    }
+
+    /// Whether clients carry a player on for one server frame when snapshots run out.
+    pub fn extrapolates(&self) -> bool {
+        matches!(self.family, Family::OpenArena | Family::Unknown)
+    }
+
+    /// Writes the heading of a match, and what these settings leave open.
+    pub fn describe(&self, game: &mut Match) {
+        game.map.clone_from(&self.map);
+        game.title = match (self.family, &self.game_name) {
+            (Family::OpenArena, _) => "OpenArena".into(),
+            (Family::Quake3, _) => "Quake III Arena".into(),
+            (_, Some(name)) => format!("Quake III ({name})"),
+            (_, None) => "Quake III engine".into(),
+        };
+        game.rewind = match (self.family, self.compensates) {
+            (Family::OpenArena, Some(true)) => Some(RewindRule::Within(game.tick * REWIND_FRAMES)),
+            (Family::OpenArena, Some(false)) | (Family::Quake3, _) => Some(RewindRule::Off),
+            _ => game.rewind,
+        };
+        if let Some(engine) = &self.engine {
+            Fact::new("Engine", engine, Basis::Observed).set_in(&mut game.facts);
+        }
+        let stale = [Family::Unknown, Family::Mod, Family::Conversion].map(limit);
+        game.limits.retain(|old| !stale.iter().flatten().any(|stale| stale == old));
+        game.limits.extend(limit(self.family));
+    }
+}
+
+fn limit(family: Family) -> Option<Notice> {
+    let (problem, remedy) = match family {
+        Family::OpenArena | Family::Quake3 => return None,
+        Family::Unknown => (
+            "The capture began mid-game, so names, the map and the mod are unknown. Players are drawn by OpenArena's rule, and the rewind is estimated from hits.",
+            "Start the capture before connecting, or keep it running through a map change.",
+        ),
+        Family::Mod => (
+            "This mod has netcode rules of its own. Players are drawn by Quake III's rule, and the rewind is estimated from hits or else unknown.",
+            "Only telemetry from the mod itself can make its verdicts certain.",
+        ),
+        Family::Conversion => (
+            "This mod has weapons and netcode rules of its own, so no shots are listed. Players are drawn by Quake III's rule.",
+            "Only telemetry from the mod itself can show its shots.",
+        ),
+    };
+    Some(Notice::new(problem, remedy))
+}
+
+/// What a client's userinfo asks of the server. The rest of it, which can hold secrets, is not kept.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wishes {
+    /// Bit 1 for all weapons, or a bit for each.
+    pub compensation: Option<i32>,
+    pub time_nudge: i32,
+}
+
+impl Wishes {
+    pub fn of(userinfo: Info) -> Self {
+        let time_nudge = userinfo.number("cg_cmdTimeNudge").unwrap_or(0).clamp(-1000, 1000);
+        Self { compensation: userinfo.number("cg_delag"), time_nudge }
+    }
+}

@@ -1,0 +1,211 @@
+//! Puts the two sides of a shot together, with whatever could make either verdict wrong.
+
+use super::Scene;
+use super::client_side::{Figure, Sight, guess};
+use super::rewind::true_body;
+use super::server_side::{CLEAR_MARGIN, Round, Target, Trace, nearest};
+use super::weapon::Kind;
+use crate::games::quake3::server_time;
+use crate::games::quake3::settings::Family;
+use crate::games::quake3::transit::Arrival;
+use crate::netcode::{Mode, Span};
+use crate::recording::{Basis, Fact, Fault, Journey, Match, Notice, PlayerId, Shot, Side, Verdict};
+
+/// Cutting the origin and then the muzzle to whole numbers moves it by less than two units on each axis.
+const MUZZLE_ROUNDING: f32 = 3.5;
+/// The game's traces stop this far short of a surface.
+const SURFACE: f32 = 0.125;
+
+/// What each end did with one round. At least one of them fired it.
+pub struct Case<'a> {
+    /// If the client did not fire, what its screen showed all the same.
+    pub sight: &'a Sight,
+    pub client_fired: bool,
+    /// Or why the server did not fire.
+    pub server: Result<(&'a Round, &'a Trace), Option<Fault>>,
+    pub scene: &'a Scene<'a>,
+    pub game: &'a Match,
+}
+
+impl Case<'_> {
+    pub fn shot(&self) -> Shot {
+        let firing = self.sight.firing;
+        let mut shot = Shot::new(firing.command.made, self.scene.seat.player, firing.weapon.name);
+        shot.game_ms = Some(firing.command.input.time.into());
+        shot.judged = firing.weapon.is_instant();
+        let round = self.round();
+        let judged = round.and_then(|round| if let Arrival::At(at) = round.firing.command.arrival { Some(at) } else { None });
+        shot.journey = Journey { sent: Some(firing.command.sent), judged, told: round.and_then(|round| round.told) };
+        if shot.judged {
+            shot.muzzle_rounding = MUZZLE_ROUNDING;
+            self.add_verdicts(&mut shot);
+            self.add_subject(&mut shot);
+            self.add_faults(&mut shot);
+            shot.doubts = self.doubts(&shot);
+        }
+        shot
+    }
+
+    fn round(&self) -> Option<&Round> {
+        self.server.ok().map(|(round, _)| round)
+    }
+
+    /// The server's round, if it went along the client's ray, so that its walls are the client's too.
+    fn twin(&self) -> Option<&Round> {
+        self.round().filter(|round| round.firing.command.input.time == self.sight.firing.command.input.time)
+    }
+
+    fn target(&self, id: Option<PlayerId>) -> Option<&Target> {
+        self.server.ok()?.1.targets.iter().find(|target| Some(target.id) == id)
+    }
+
+    fn figure(&self, id: Option<PlayerId>) -> Option<&Figure> {
+        self.sight.figures.iter().find(|figure| Some(figure.id) == id)
+    }
+
+    fn add_verdicts(&self, shot: &mut Shot) {
+        let wall = self.twin().and_then(Round::wall);
+        let verdict = match self.sight.struck(wall) {
+            _ if !self.client_fired => Verdict::Miss,
+            _ if self.sight.stance.is_none() => Verdict::Unknown,
+            struck => struck.map_or(Verdict::Miss, |figure| Verdict::Hit(Some(figure.id))),
+        };
+        shot.client = Side { verdict, ray: self.sight.rays.first().copied(), blocked_at: wall, ..Side::default() };
+        shot.server = match self.server {
+            Ok((round, trace)) => {
+                shot.rewind = Some(trace.rewind);
+                // A dead body stops a bullet too.
+                let stopped = round.impact.filter(|_| trace.verdict == Verdict::Miss).map(|_| round.clear_for());
+                Side { verdict: trace.verdict, basis: trace.basis, ray: round.rays.first().copied(), blocked_at: round.wall().or(stopped), ..Side::default() }
+            }
+            Err(Some(_)) => Side { verdict: Verdict::Miss, basis: Basis::Observed, ..Side::default() },
+            Err(None) => Side::default(),
+        };
+        // A rail or a blast that hits several players has hit the one on the screen if it could have.
+        let hits_many = matches!(self.sight.firing.weapon.kind, Kind::Rail | Kind::Shotgun);
+        let is_plausible = |it: &&Target| it.rewound.present.alive && it.margin > if it.rewound.is_exact { -SURFACE } else { -CLEAR_MARGIN };
+        if hits_many && shot.server.verdict.target().is_some() && self.target(verdict.target()).filter(is_plausible).is_some() {
+            shot.server.verdict = verdict;
+        }
+    }
+
+    fn add_subject(&self, shot: &mut Shot) {
+        let nearest_miss = self.sight.figures.iter().max_by(|a, b| a.margin.total_cmp(&b.margin)).map(|figure| figure.id);
+        shot.subject = shot.client.verdict.target().or(shot.server.verdict.target()).or(nearest_miss);
+        let Some(subject) = shot.subject else { return };
+        let viewer = self.game.viewers.get(&shot.shooter);
+        if let Some((figure, viewer)) = self.figure(shot.subject).zip(viewer) {
+            (shot.client.ray, shot.client.body) = (Some(figure.ray), Some(figure.drawn.body));
+            shot.guess = guess(&figure.drawn, &self.sight.firing, viewer, self.game);
+        }
+        if let Some((target, round)) = self.target(shot.subject).zip(self.round()) {
+            let body = target.rewound.body;
+            (shot.server.ray, shot.server.body) = (nearest(&round.rays, &body).map(|near| near.1), Some(body));
+            let is_rewind_seen = shot.rewind.is_some_and(|rewind| rewind.basis == Basis::Observed);
+            if target.rewound.is_exact && round.has_exact_muzzle && is_rewind_seen {
+                shot.server.geometry = Basis::Observed;
+            }
+        }
+        if let Some(player) = self.game.players.get(&subject) {
+            let shown = server_time(self.sight.firing.command.input.time);
+            shot.true_position = true_body(&player.states, shown, self.game.tick).map(|(body, ..)| body.position);
+            shot.velocity = player.states.split(|state| state.time <= shown).0.next_back().map(|state| state.velocity);
+        }
+        if let Some(wall) = self.round().and_then(Round::wall) {
+            shot.facts.push(Fact::new("Wall along the server's ray", format_args!("{wall:.0} u"), Basis::Observed));
+        }
+    }
+
+    fn add_faults(&self, shot: &mut Shot) {
+        let (round, trace) = match self.server {
+            Ok(server) => server,
+            Err(fault) => return shot.faults.extend(fault),
+        };
+        let delay = server_time(round.firing.command.input.time) - server_time(self.sight.firing.command.input.time);
+        if !self.client_fired || delay != Span::ZERO {
+            shot.faults.push(Fault::Retimed(self.client_fired.then_some(delay)));
+        }
+        let Some(figure) = self.figure(shot.client.verdict.target()).filter(|it| trace.verdict.target() != Some(it.id)) else { return };
+        let struck_corpse = round.impact.is_some_and(|impact| impact.victim == Some(figure.id));
+        shot.faults.extend(match self.target(Some(figure.id)) {
+            _ if self.scene.settings.has_left(figure.id) => Some(Fault::TargetLeft),
+            Some(it) if it.rewound.present.life != figure.drawn.life => Some(Fault::TargetRespawned),
+            Some(it) if !it.rewound.present.alive || it.rewound.is_dying && (it.margin > 0.0 || struck_corpse) => Some(Fault::TargetDead),
+            _ => None,
+        });
+        if shot.server.verdict == shot.client.verdict {
+            shot.faults.retain(|fault| matches!(fault, Fault::Retimed(_)));
+        }
+    }
+
+    fn doubts(&self, shot: &Shot) -> Vec<Notice> {
+        const AT_BOTH: &str = "Capture at the client and at the server, and open the two together.";
+        const TELEMETRY: &str = "Only telemetry from the game itself can settle it.";
+        const FROM_THE_START: &str = "Start the capture before connecting.";
+        let error = self.sight.stance.map_or(0.0, |stance| stance.error) + SURFACE;
+        let contenders = || self.contenders(shot);
+        let is_bullet = self.sight.firing.weapon.scatter() > 0.0;
+        let doubts = [
+            (contenders().any(|it| it.margin.abs() <= error), "The ray passed closer to the edge of the target than the shooter's own position is known.", TELEMETRY),
+            (contenders().any(|it| it.margins.0 < 0.0 && it.margins.1 >= 0.0), "The verdict on screen turns on just when a snapshot arrived.", "Capture at the client."),
+            (self.lacks_walls(shot), "Nothing shows whether a wall stood between the shooter and the target.", TELEMETRY),
+            (self.sight.firing.command.follows_gap, "The user commands just before this one are missing, and one of them may have fired.", "Capture at the client."),
+            (self.lacks_snapshots(shot), "The capture missed a snapshot that the client drew from.", "Capture with a larger buffer (tcpdump -B 8192)."),
+            (self.server.is_ok_and(|(_, trace)| trace.is_ambiguous), "The server's hit counter does not tell this round from other damage at that moment.", AT_BOTH),
+            (self.is_victim_unsure(shot), "The server does not name whom it hit, and the positions known do not settle it.", AT_BOTH),
+            (self.server.is_err_and(|fault| fault.is_none()), "The capture ends before the server's answer.", "Keep capturing for a second after the shot."),
+            (!self.client_fired, "The client's own belief is modelled, and it may have fired after all.", TELEMETRY),
+            (self.scene.settings.family == Family::Mod, "This mod may draw players, and shape their boxes, by rules of its own.", TELEMETRY),
+            (self.scene.settings.family == Family::Quake3 && is_bullet, "The server rolls this weapon's spread, which the shooter's screen cannot know.", TELEMETRY),
+            (!self.scene.is_known() && self.turns_on_extrapolation(shot), "The mod is unknown, and the verdict on screen turns on whether it extrapolates.", FROM_THE_START),
+        ];
+        doubts.into_iter().filter(|doubt| doubt.0).map(|(_, problem, remedy)| Notice::new(problem, remedy)).collect()
+    }
+
+    /// The players who could change the verdict on screen: all but those behind a wall or the one struck.
+    fn contenders(&self, shot: &Shot) -> impl Iterator<Item = &Figure> {
+        let struck = self.figure(shot.client.verdict.target()).and_then(|figure| figure.entry);
+        let reach = struck.map(|entry| entry.1).or(shot.client.blocked_at).unwrap_or(f32::INFINITY) + 60.0;
+        self.sight.figures.iter().filter(move |it| it.ray.origin.distance(it.drawn.body.position) < reach)
+    }
+
+    fn lacks_walls(&self, shot: &Shot) -> bool {
+        let entry = self.figure(shot.client.verdict.target()).and_then(|figure| figure.entry);
+        let is_beside = |round: &&Round| {
+            let muzzles = round.rays.first().zip(self.sight.rays.first());
+            muzzles.is_some_and(|(server, client)| server.origin.distance(client.origin) < 4.0 * MUZZLE_ROUNDING)
+        };
+        let twin = self.twin().filter(is_beside);
+        match entry {
+            _ if shot.client.verdict == shot.server.verdict && shot.client.verdict != Verdict::Miss => false,
+            Some((_, distance)) => twin.is_none_or(|round| round.clear_for() + 2.0 * MUZZLE_ROUNDING < distance),
+            None => twin.is_none() && self.sight.struck(None).is_some(),
+        }
+    }
+
+    fn lacks_snapshots(&self, shot: &Shot) -> bool {
+        shot.guess.is_some_and(|guess| guess.starved.is_none() && guess.span > self.game.longest_step)
+    }
+
+    /// With a hit on both sides, the outcome turns on who the server's victim was.
+    fn is_victim_unsure(&self, shot: &Shot) -> bool {
+        let Ok((round, trace)) = self.server else { return false };
+        let (Some(seen), Verdict::Hit(victim)) = (shot.client.verdict.target(), shot.server.verdict) else { return false };
+        let is_named = round.impact.is_some_and(|impact| impact.victim.is_some());
+        let rivals = trace.targets.iter().filter(|it| it.id != seen && it.rewound.present.alive && it.margin > -CLEAR_MARGIN);
+        let seen = self.target(Some(seen));
+        !is_named
+            && match victim == seen.map(|it| it.id) {
+                true => rivals.count() > 0 && seen.is_none_or(|it| it.margin < CLEAR_MARGIN),
+                false => seen.is_none_or(|it| it.rewound.present.alive && !(it.rewound.is_exact && it.margin < -CLEAR_MARGIN)),
+            }
+    }
+
+    fn turns_on_extrapolation(&self, shot: &Shot) -> bool {
+        self.contenders(shot).filter(|figure| figure.drawn.mode != Mode::Interpolated).any(|figure| {
+            let states = self.game.players.get(&figure.id).map(|player| &player.states);
+            let held = states.and_then(|states| true_body(states, figure.drawn.from, self.game.tick));
+            held.and_then(|(body, ..)| nearest(&self.sight.rays, &body)).is_none_or(|near| (near.0 >= 0.0) != (figure.margin >= 0.0))
+        })
+    }
+}

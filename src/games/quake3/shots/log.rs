@@ -1,0 +1,138 @@
+//! The last few seconds of one client's user commands and player states.
+
+use std::collections::VecDeque;
+
+use super::input_key;
+use crate::games::quake3::channel::Seal;
+use crate::games::quake3::happenings::Happening;
+use crate::games::quake3::server_time;
+use crate::games::quake3::transit::{Arrival, Least, Passage};
+use crate::games::quake3::wire::client::Input;
+use crate::games::quake3::wire::delta::PlayerState;
+use crate::games::quake3::wire::snapshots::Snapshot;
+use crate::netcode::{CaptureTime, ServerTime, Span};
+
+/// Far more than the seconds kept can hold at any real rate.
+const MOST_ENTRIES: usize = 8192;
+const MOST_STATES: usize = 1024;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Command {
+    pub input: Input,
+    /// When the frame that it is stamped with was drawn.
+    pub shown: CaptureTime,
+    /// When the next frame made it, and predicted its effect.
+    pub made: CaptureTime,
+    pub sent: CaptureTime,
+    /// Of the first copy to reach the server.
+    pub arrival: Arrival,
+    /// While this is set, only its time can be read.
+    pub seal: Option<Seal>,
+    /// The capture lacks commands just before it.
+    pub follows_gap: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Own {
+    pub time: ServerTime,
+    pub passage: Passage,
+    /// When the client took it up, if it did.
+    pub taken: Option<CaptureTime>,
+    pub state: PlayerState,
+    /// What to add to the moment that a command was sent, for the soonest that the server can have run it.
+    pub lead: Option<Span>,
+}
+
+#[derive(Debug, Default)]
+pub struct Log {
+    pub commands: VecDeque<Command>,
+    pub states: VecDeque<Own>,
+    /// With the time of the snapshot that brought each.
+    pub happenings: VecDeque<(ServerTime, Happening)>,
+    newest: Option<i32>,
+    lead: Least<64>,
+    /// The rest of the key, once it has been worked out.
+    solved: Option<(Seal, u16)>,
+    next_attempt: CaptureTime,
+}
+
+impl Log {
+    pub fn has_passed(&self, time: i32) -> bool {
+        self.newest.is_some_and(|newest| time <= newest)
+    }
+
+    /// The commands with times after `after`, up to and with `until`.
+    pub fn between(&self, after: i32, until: i32) -> impl DoubleEndedIterator<Item = &Command> + Clone {
+        let [start, end] = [after, until].map(|time| self.commands.partition_point(|it| it.input.time <= time));
+        self.commands.range(start..end.max(start))
+    }
+
+    pub fn command_at(&self, time: i32) -> Option<&Command> {
+        let place = self.commands.binary_search_by_key(&time, |command| command.input.time).ok()?;
+        self.commands.get(place)
+    }
+
+    pub fn add_state(&mut self, snapshot: &Snapshot, passage: Passage, happenings: &[Happening]) {
+        if self.states.len() >= MOST_STATES {
+            return;
+        }
+        let (time, state) = (server_time(snapshot.time), snapshot.player);
+        let sent = self.command_at(state.command_time()).map(|command| command.sent);
+        let lead = sent.map(|sent| self.lead.add(Span(time.0.saturating_sub(sent.0)))).or(self.lead.get());
+        self.states.push_back(Own { time, passage, taken: None, state, lead });
+        let room = MOST_ENTRIES.saturating_sub(self.happenings.len());
+        self.happenings.extend(happenings.iter().take(room).map(|happening| (time, *happening)));
+    }
+
+    pub fn note_taken(&mut self, taken: &[(ServerTime, CaptureTime)]) {
+        for &(time, at) in taken {
+            self.states.iter_mut().rfind(|own| own.time == time).into_iter().for_each(|own| own.taken = Some(at));
+        }
+    }
+
+    /// Takes a packet's commands. `moments` has one more entry than there are new ones among them.
+    pub fn add_inputs(&mut self, inputs: &[Input], moments: &[CaptureTime], passage: Passage, seal: Option<Seal>, follows_gap: bool) {
+        let (old, new) = inputs.split_at(inputs.partition_point(|input| self.has_passed(input.time)));
+        if let Some((first, Arrival::At(at))) = old.first().zip(Some(passage.arrival)) {
+            for command in self.commands.iter_mut().rev().take_while(|it| it.input.time >= first.time) {
+                if !matches!(command.arrival, Arrival::At(sooner) if sooner <= at) {
+                    command.arrival = passage.arrival;
+                }
+            }
+        }
+        let Some(&sent) = moments.last() else { return };
+        let key = self.solved.filter(|solved| Some(solved.0) == seal).map(|solved| solved.1);
+        let mut follows_gap = follows_gap && old.is_empty();
+        for (&input, moment) in new.iter().zip(moments.windows(2)) {
+            // The server runs only the first of the commands that share a time.
+            if self.newest.replace(input.time) != Some(input.time) && self.commands.len() < MOST_ENTRIES {
+                let (input, seal) = key.map_or((input, seal), |key| (input.unkeyed(key), None));
+                let follows_gap = std::mem::take(&mut follows_gap);
+                self.commands.push_back(Command { input, shown: moment[0], made: moment[1], sent, arrival: passage.arrival, seal, follows_gap });
+            }
+        }
+    }
+
+    /// Works out the rest of the key of the newest commands, if they need it and enough of them have come.
+    pub fn unseal(&mut self, now: CaptureTime) {
+        let Some(seal) = self.commands.back().and_then(|newest| newest.seal).filter(|_| now >= self.next_attempt) else { return };
+        self.next_attempt = now + Span::from_millis(300);
+        let sealed_at = |own: &Own| self.command_at(own.state.command_time()).filter(|it| it.seal == Some(seal));
+        let pairs = self.states.iter().rev().filter_map(|own| Some((&sealed_at(own)?.input, &own.state)));
+        if let Some(key) = input_key::solve(pairs) {
+            self.solved = Some((seal, key));
+            for command in self.commands.iter_mut().filter(|command| command.seal == Some(seal)) {
+                (command.input, command.seal) = (command.input.unkeyed(key), None);
+            }
+        }
+    }
+
+    /// Lets go of what came before the state at `index`, and gives how many states that was.
+    pub fn forget_before(&mut self, index: usize) -> usize {
+        let Some(kept) = self.states.get(index).filter(|_| index > 0) else { return 0 };
+        let (time, command_time) = (kept.time, kept.state.command_time());
+        self.commands.drain(..self.commands.partition_point(|old| old.input.time < command_time));
+        self.happenings.drain(..self.happenings.partition_point(|old| old.0 < time));
+        self.states.drain(..index).len()
+    }
+}

@@ -1,0 +1,228 @@
+//! What the server made of the rounds that it fired between two snapshots.
+//!
+//! The hit counter says how many of them hurt someone. Impact events say which, whom, and where walls are.
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::Scene;
+use super::firing::Firing;
+use super::log::{Log, Own};
+use super::rewind::{Rewound, Rule, rewound};
+use super::stance::Stance;
+use super::weapon::Kind;
+use crate::games::quake3::happenings::{Happening, LIFETIME};
+use crate::netcode::{Body, CaptureTime, Ray, Span};
+use crate::recording::{Basis, Match, PlayerId, Rewind, Verdict};
+
+/// Impacts are rounded to whole units, and so is the muzzle.
+const IMPACT_TOLERANCE: f32 = 6.0;
+/// The most that a blow moves a shooter from where the movement rule has them.
+const WORST_STANCE: f32 = 60.0;
+/// A margin beyond this, either way, is not down to rounding or to an uneven step.
+pub const CLEAR_MARGIN: f32 = 4.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Impact {
+    pub at: Vec3,
+    pub victim: Option<PlayerId>,
+}
+
+/// One round, as far as it does not depend on the rewind.
+#[derive(Clone, Debug)]
+pub struct Round {
+    pub firing: Firing,
+    pub stance: Option<Stance>,
+    pub rays: SmallVec<[Ray; 11]>,
+    /// Whether an event gave the muzzle.
+    pub has_exact_muzzle: bool,
+    pub impact: Option<Impact>,
+    /// Whether any event that it caused would be in the capture.
+    pub shows_events: bool,
+    pub told: Option<CaptureTime>,
+}
+
+/// One round, under one rule for rewinding.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub rewind: Rewind,
+    pub targets: Vec<Target>,
+    pub verdict: Verdict,
+    pub basis: Basis,
+    /// The hit counter does not settle which round hit.
+    pub is_ambiguous: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    pub id: PlayerId,
+    pub rewound: Rewound,
+    pub margin: f32,
+    /// How far along the ray they stand.
+    pub distance: f32,
+}
+
+/// The best margin of any of the rays, and that ray. Far misses are only estimated, which is much quicker.
+pub fn nearest(rays: &[Ray], body: &Body) -> Option<(f32, Ray)> {
+    let reach = body.shape.half.length();
+    let margin = |ray: &Ray| match ray.passing(body).1 as f32 {
+        aside if aside > 3.0 * reach => reach - aside,
+        _ => ray.margin(body),
+    };
+    rays.iter().map(|ray| (margin(ray), *ray)).max_by(|a, b| a.0.total_cmp(&b.0))
+}
+
+pub fn rounds(log: &Log, [before, after]: [&Own; 2], scene: &Scene) -> Vec<Round> {
+    let fired = log.fired_on_server(before, after);
+    let end = Some(&after.state).filter(|end| !end.teleported_since(&before.state));
+    let round = |firing: Firing| {
+        let stance = firing.weapon.is_instant().then(|| Stance::at(log, &firing.command, &before.state, end)).flatten();
+        let seed = scene.seed(&firing);
+        Round {
+            firing,
+            stance,
+            rays: stance.map(|it| firing.weapon.rays(it.server_muzzle(), it.aim, seed)).unwrap_or_default(),
+            has_exact_muzzle: false,
+            impact: None,
+            shows_events: after.time - before.time <= Span::from_millis(LIFETIME.into()),
+            told: log.states.iter().filter(|own| own.time >= after.time).find_map(|own| own.taken),
+        }
+    };
+    let mut rounds: Vec<_> = fired.into_iter().map(round).collect();
+    if !rounds.is_empty() {
+        let happenings = log.happenings.iter().filter(|(time, _)| *time == after.time);
+        match_impacts(&mut rounds, happenings.map(|(_, happening)| happening), scene);
+    }
+    rounds
+}
+
+/// Gives each round the event that lies nearest its ray, the surest pairs first.
+fn match_impacts<'a>(rounds: &mut [Round], happenings: impl Iterator<Item = &'a Happening>, scene: &Scene) {
+    let mut pairs = Vec::new();
+    for (number, happening) in happenings.enumerate() {
+        let fits = |(place, round): (usize, &Round)| Some((round.misfit(happening, scene)?, place, number, *happening));
+        pairs.extend(rounds.iter().enumerate().filter_map(fits));
+    }
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut used = Vec::new();
+    for (_, place, number, happening) in pairs {
+        if rounds[place].impact.is_none() && !used.contains(&number) {
+            used.push(number);
+            rounds[place].take(happening, scene);
+        }
+    }
+}
+
+impl Round {
+    /// How far an event lies from this round's ray, if it could be this round's at all.
+    fn misfit(&self, happening: &Happening, scene: &Scene) -> Option<f32> {
+        let (ray, weapon) = (self.rays.first()?, self.firing.weapon);
+        let is_ours = |shooter: PlayerId| shooter == scene.seat.player || !scene.seat.is_identified();
+        let (at, slack) = match (*happening, weapon.kind) {
+            (Happening::Rail { shooter, start, .. }, Kind::Rail) if is_ours(shooter) => (start, 2.0 * WORST_STANCE),
+            (Happening::Bullet { shooter, at, .. }, Kind::Bullet { .. }) if is_ours(shooter) => (at, WORST_STANCE),
+            (Happening::Lightning { victim, at }, Kind::Lightning) if victim != Some(scene.seat.player) => {
+                (at, (4.0 * self.stance?.error).min(WORST_STANCE))
+            }
+            _ => return None,
+        };
+        let (along, aside) = ray.passing(&Body { position: at, ..Body::default() });
+        let scatter = if scene.seed(&self.firing).is_none() || !scene.is_known() { weapon.scatter() * along as f32 } else { 0.0 };
+        Some(aside as f32).filter(|&aside| aside <= IMPACT_TOLERANCE + slack + scatter)
+    }
+
+    fn take(&mut self, happening: Happening, scene: &Scene) {
+        self.impact = match happening {
+            Happening::Rail { start, at, .. } => {
+                if let Some((stance, ray)) = self.stance.zip(self.rays.first_mut()) {
+                    ray.origin = (start - 4.0 * stance.aim.right + stance.aim.up).round();
+                    self.has_exact_muzzle = true;
+                }
+                Some(Impact { at, victim: None })
+            }
+            Happening::Bullet { victim, at, .. } | Happening::Lightning { victim, at } => {
+                // Where the server rolls its own spread, only the impact shows it.
+                let is_random = scene.seed(&self.firing).is_none() && self.firing.weapon.scatter() > 0.0;
+                if let Some(ray) = self.rays.first_mut().filter(|ray| is_random && ray.origin != at) {
+                    ray.direction = Ray::between(ray.origin, at).direction;
+                }
+                Some(Impact { at, victim })
+            }
+            Happening::Death { .. } => None,
+        };
+    }
+
+    /// How far the round went before it met a wall, if it did.
+    pub fn wall(&self) -> Option<f32> {
+        let impact = self.impact.filter(|impact| impact.victim.is_none())?;
+        Some(self.rays.first()?.origin.distance(impact.at))
+    }
+
+    /// How far it is known to have gone without meeting one.
+    pub fn clear_for(&self) -> f32 {
+        match (self.impact.zip(self.rays.first()), self.firing.weapon.kind) {
+            (Some((impact, ray)), _) => ray.origin.distance(impact.at),
+            // Lightning that ends in the air, and a bullet that ends in the sky, leave no mark.
+            (None, Kind::Lightning | Kind::Bullet { .. }) if self.shows_events && self.stance.is_some_and(|it| it.error < 1.0) => f32::INFINITY,
+            (None, _) => 0.0,
+        }
+    }
+
+    fn trace(&self, rule: Rule, snapshots: [&Own; 2], scene: &Scene, game: &Match) -> Trace {
+        let rewind = rule.apply(&self.firing, snapshots, scene, game.tick);
+        let others = game.players.iter().filter(|(id, _)| scene.is_other(**id) && !self.rays.is_empty());
+        let targets = others.filter_map(|(&id, player)| {
+            let rewound = rewound(&player.states, &rewind, game)?;
+            let (margin, ray) = nearest(&self.rays, &rewound.body)?;
+            Some(Target { id, rewound, margin, distance: ray.passing(&rewound.body).0 as f32 })
+        });
+        Trace { rewind, targets: targets.collect(), verdict: Verdict::Miss, basis: Basis::Observed, is_ambiguous: false }
+    }
+
+    /// The living player whom the model has this round hit, or come nearest to hitting.
+    pub fn likeliest<'a>(&self, trace: &'a Trace) -> Option<&'a Target> {
+        let reach = self.wall().map_or(f32::INFINITY, |wall| wall + 30.0);
+        let living = trace.targets.iter().filter(|it| it.rewound.present.alive && it.distance < reach);
+        let first_hit = living.clone().filter(|it| it.margin >= 0.0).min_by(|a, b| a.distance.total_cmp(&b.distance));
+        first_hit.or_else(|| living.max_by(|a, b| a.margin.total_cmp(&b.margin)))
+    }
+
+    /// How strongly the evidence speaks for a hit. Events outweigh any margin.
+    fn claim(&self, trace: &Trace) -> f32 {
+        let margin = self.likeliest(trace).map_or(-EVENT_WEIGHT / 2.0, |it| it.margin.max(-EVENT_WEIGHT / 2.0));
+        let is_living = |victim| trace.targets.iter().all(|it| it.id != victim || it.rewound.present.alive);
+        match (self.firing.weapon.kind, self.impact.map(|impact| impact.victim)) {
+            (Kind::Melee | Kind::Projectile, _) => f32::NEG_INFINITY,
+            (Kind::Rail | Kind::Shotgun, _) => margin,
+            (_, Some(Some(victim))) if is_living(victim) => EVENT_WEIGHT,
+            (_, Some(_)) => -2.0 * EVENT_WEIGHT,
+            (_, None) if self.shows_events => margin - EVENT_WEIGHT,
+            (_, None) => margin,
+        }
+    }
+}
+
+const EVENT_WEIGHT: f32 = 1000.0;
+
+/// Shares out the hits between two snapshots. With `has_projectiles`, some may be theirs.
+pub fn traces(rounds: &[Round], rule: Rule, snapshots: [&Own; 2], has_projectiles: bool, scene: &Scene, game: &Match) -> Vec<Trace> {
+    let mut traces: Vec<_> = rounds.iter().map(|round| round.trace(rule, snapshots, scene, game)).collect();
+    let mut claims: Vec<_> = rounds.iter().zip(&traces).map(|(round, trace)| round.claim(trace)).enumerate().collect();
+    claims.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let hits = snapshots[1].state.hits_since(&snapshots[0].state) as usize;
+    for (rank, &(place, claim)) in claims.iter().enumerate() {
+        let (round, trace) = (&rounds[place], &mut traces[place]);
+        let likeliest = round.likeliest(trace).copied();
+        let is_named = claim == EVENT_WEIGHT;
+        let is_ruled_out = claim <= -2.0 * EVENT_WEIGHT || has_projectiles && claim < -2.0 * CLEAR_MARGIN;
+        // A team-mate takes no damage unless friendly fire is on, and then the counter stands still.
+        let is_friendly = hits == 0 && claim >= 0.0 && likeliest.is_some_and(|it| scene.settings.are_team_mates(it.id, scene.seat.player));
+        if (rank < hits && !is_ruled_out) || is_friendly {
+            trace.verdict = Verdict::Hit(round.impact.and_then(|impact| impact.victim).or(likeliest.map(|it| it.id)));
+        }
+        let is_open = !is_named && claim > -EVENT_WEIGHT / 2.0;
+        trace.is_ambiguous = is_open && (is_friendly || hits > 0 && (has_projectiles || hits < rounds.len()));
+        trace.basis = if trace.is_ambiguous { Basis::Modelled } else { Basis::Observed };
+    }
+    traces
+}

@@ -1,0 +1,186 @@
+//! Where the shooter stood and aimed at one user command, which no packet says outright.
+//!
+//! Player states come once a snapshot. Between two, this runs the game's movement rule on open, level
+//! ground, and bends the path to meet the later state. How far it had to bend tells how far to trust it.
+
+use glam::{Vec2, Vec3};
+
+use super::input_key::view_angles;
+use super::log::{Command, Log};
+use super::weapon::{Aim, steps};
+use crate::games::quake3::own::{CROUCHED, JUMP_HELD, KNOCKED_BACK};
+use crate::games::quake3::wire::client::{FORWARD, Input, PITCH, RIGHT, UP, YAW};
+use crate::games::quake3::wire::delta::{PlayerState, player};
+
+const FRICTION: f32 = 6.0;
+const STOP_SPEED: f32 = 100.0;
+const JUMP_SPEED: f32 = 270.0;
+const MUZZLE_REACH: f32 = 14.0;
+/// With no later state to check against, the share of the way travelled that a wall or a slope may spoil.
+const UNCHECKED_ERROR: f32 = 0.15;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stance {
+    pub origin: Vec3,
+    pub aim: Aim,
+    eye_height: f32,
+    /// How far off `origin` may be.
+    pub error: f32,
+}
+
+impl Stance {
+    /// At `command`, going on from `start`. `end` is a later state that only the player's own commands led to.
+    pub fn at(log: &Log, command: &Command, start: &PlayerState, end: Option<&PlayerState>) -> Option<Self> {
+        let turn = turn(log, start)?;
+        let floor = end.filter(|end| end.is_grounded()).or_else(|| last_grounded(log, start));
+        let mut walker = Walker::of(start, floor.and_then(PlayerState::origin).map(|floor| floor.z))?;
+        let (from, time) = (walker, command.input.time);
+        log.between(from.time, time).for_each(|next| walker.run(&next.input, turn));
+        let eye_height = if walker.is_crouched { 12.0 } else { 26.0 };
+        let (mut origin, aim) = (walker.position, Aim::of(angles(&command.input, turn)));
+        let mut error = origin.distance(from.position) * UNCHECKED_ERROR;
+        if let Some((end, reached)) = end.and_then(|end| Some((end, end.origin()?))) {
+            log.between(time, end.command_time()).for_each(|next| walker.run(&next.input, turn));
+            let (missed, veered) = (reached - walker.position, end.velocity() - walker.velocity);
+            let whole = end.command_time().saturating_sub(from.time).max(1) as f32;
+            let share = (time.saturating_sub(from.time) as f32 / whole).clamp(0.0, 1.0);
+            let bend = bend(missed, veered * whole / 1000.0, share);
+            origin += bend;
+            error = (missed.length() + veered.length() * whole / 4000.0) * share * (1.0 - share);
+        }
+        Some(Self { origin, aim, eye_height, error })
+    }
+
+    pub fn client_muzzle(&self) -> Vec3 {
+        self.origin + self.reach()
+    }
+
+    /// The server cuts the origin, and then the muzzle, to whole numbers.
+    pub fn server_muzzle(&self) -> Vec3 {
+        (self.origin.trunc() + self.reach()).trunc()
+    }
+
+    /// Moves the origin as little as it takes to give the server's muzzle, which fixes it to within a unit.
+    pub fn pin(&mut self, server_muzzle: Vec3) {
+        let shift = server_muzzle - self.server_muzzle();
+        let cell = self.origin.trunc() + shift + self.origin.signum() / 2.0;
+        self.origin = self.origin.clamp(cell - 0.49, cell + 0.49);
+        self.error = if shift == Vec3::ZERO { self.error.min(0.5) } else { 0.7 };
+    }
+
+    fn reach(&self) -> Vec3 {
+        Vec3::Z * self.eye_height + self.aim.forward * MUZZLE_REACH
+    }
+}
+
+/// The correction at `share` of the way, given the errors in position and in pace at the end.
+///
+/// A wall, a step or a push changes the velocity at one moment, and the error grows steadily from then.
+fn bend(missed: Vec3, veered: Vec3, share: f32) -> Vec3 {
+    Vec3::from_array(std::array::from_fn(|axis| {
+        let (missed, veered) = (missed[axis], veered[axis]);
+        if missed * veered > 0.0 && missed.abs() <= veered.abs() {
+            veered * (share - 1.0 + missed / veered).max(0.0)
+        } else {
+            missed * share
+        }
+    }))
+}
+
+/// What the server adds to a command's angles. Measuring it also makes up for a key whose top bit is wrong.
+fn turn(log: &Log, state: &PlayerState) -> Option<[u16; 2]> {
+    let command = log.command_at(state.command_time()).filter(|command| command.seal.is_none());
+    let measured = command.map(|command| {
+        let [pitch, yaw] = view_angles(state);
+        [pitch.wrapping_sub(command.input.get(PITCH)), yaw.wrapping_sub(command.input.get(YAW))]
+    });
+    let [pitch, yaw] = player::DELTA_ANGLES.map(|field| state.known(field).map(|angle| angle as u16));
+    measured.or(pitch.zip(yaw).map(Into::into))
+}
+
+fn angles(input: &Input, [pitch, yaw]: [u16; 2]) -> [i16; 2] {
+    [input.get(PITCH).wrapping_add(pitch) as i16, input.get(YAW).wrapping_add(yaw) as i16]
+}
+
+fn last_grounded<'a>(log: &'a Log, before: &PlayerState) -> Option<&'a PlayerState> {
+    let mut states = log.states.iter().map(|own| &own.state);
+    states.rfind(|state| state.command_time() <= before.command_time() && state.is_grounded())
+}
+
+#[derive(Clone, Copy)]
+struct Walker {
+    time: i32,
+    position: Vec3,
+    velocity: Vec3,
+    /// The height of the origin when standing on whatever is below.
+    floor: Option<f32>,
+    is_grounded: bool,
+    is_crouched: bool,
+    holds_jump: bool,
+    /// For this many milliseconds after a blow, the ground gives no grip.
+    sliding: i32,
+    speed: f32,
+    gravity: f32,
+}
+
+impl Walker {
+    fn of(state: &PlayerState, floor: Option<f32>) -> Option<Self> {
+        let (position, is_grounded) = (state.origin()?, state.is_grounded());
+        Some(Self {
+            time: state.command_time(),
+            position,
+            velocity: state.velocity(),
+            floor: if is_grounded { Some(position.z) } else { floor },
+            is_grounded,
+            is_crouched: state.has(CROUCHED),
+            holds_jump: state.has(JUMP_HELD),
+            sliding: if state.has(KNOCKED_BACK) { state.short(player::MOVE_TIME) } else { 0 },
+            speed: state.known(player::SPEED).unwrap_or(320) as f32,
+            gravity: state.known(player::GRAVITY).unwrap_or(800) as f32,
+        })
+    }
+
+    fn run(&mut self, input: &Input, turn: [u16; 2]) {
+        let right = Aim::of(angles(input, turn)).right.truncate();
+        for millis in steps(std::mem::replace(&mut self.time, input.time), input.time) {
+            self.step(input, right, millis);
+        }
+    }
+
+    fn step(&mut self, input: &Input, right: Vec2, millis: i32) {
+        let seconds = millis as f32 / 1000.0;
+        let mut push = Vec3::from_array([FORWARD, RIGHT, UP].map(|axis| input.push(axis).into()));
+        self.is_crouched = push.z < 0.0;
+        self.holds_jump &= push.z >= 10.0;
+        self.sliding = (self.sliding - millis).max(0);
+        if self.is_grounded && push.z >= 10.0 {
+            if self.holds_jump {
+                push.z = 0.0;
+            } else {
+                (self.velocity.z, self.is_grounded, self.holds_jump) = (JUMP_SPEED, false, true);
+            }
+        }
+        let has_grip = self.is_grounded && self.sliding == 0;
+        let mut level = self.velocity.truncate();
+        if has_grip {
+            let speed = level.length();
+            level = level.normalize_or_zero() * (speed - speed.max(STOP_SPEED) * FRICTION * seconds).max(0.0);
+        }
+        let (heading, effort) = (right.perp() * push.x + right * push.y).normalize_and_length();
+        let wanted = self.speed * effort * push.abs().max_element() / (127.0 * push.length().max(1.0));
+        let wanted = if self.is_crouched && self.is_grounded { wanted.min(self.speed / 4.0) } else { wanted };
+        let gain = if has_grip { 10.0 } else { 1.0 } * seconds * wanted;
+        level += heading * gain.min(wanted - level.dot(heading)).max(0.0);
+        self.fall(level, seconds);
+    }
+
+    fn fall(&mut self, level: Vec2, seconds: f32) {
+        let (height, rising) = (self.position.z, self.velocity.z);
+        let mut falling = if self.is_grounded { rising } else { rising - self.gravity * seconds };
+        self.position += level.extend((rising + falling) / 2.0) * seconds;
+        if let Some(floor) = self.floor.filter(|&floor| !self.is_grounded && height >= floor && self.position.z <= floor) {
+            (self.position.z, falling, self.is_grounded) = (floor, 0.0, true);
+        }
+        self.velocity = level.extend(falling).round();
+    }
+}

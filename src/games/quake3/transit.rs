@@ -1,0 +1,121 @@
+//! When each message left and arrived, as far as the capture shows, and how long round trips take.
+
+use std::collections::VecDeque;
+
+use super::wire::netchan::SEQUENCE_BITS;
+use crate::capture::{Datagram, FarEnd, Sighting};
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Link, Vantage};
+use crate::transport::{Awaited, Order, RoundTrips, Sequence, Way};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrival {
+    At(CaptureTime),
+    Lost,
+    /// No capture covers the receiver.
+    Unseen,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Passage {
+    /// When a capture first saw it.
+    pub seen: CaptureTime,
+    /// Whether that was at its sender.
+    pub is_from_start: bool,
+    pub arrival: Arrival,
+}
+
+impl Passage {
+    pub fn of(datagram: &Datagram, way: Way, vantage: Vantage) -> Self {
+        let (is_from_start, arrival) = match datagram.sighting {
+            Sighting::Leaving(FarEnd::At(arrived)) => (true, Arrival::At(arrived)),
+            Sighting::Leaving(FarEnd::Missing) => (true, Arrival::Lost),
+            Sighting::Leaving(FarEnd::Uncovered) => (true, Arrival::Unseen),
+            Sighting::Arriving(_) => (false, Arrival::At(datagram.at)),
+            Sighting::Unplaced if vantage == way.back().sender() => (false, Arrival::At(datagram.at)),
+            Sighting::Unplaced => (vantage == way.sender(), Arrival::Unseen),
+        };
+        Self { seen: datagram.at, is_from_start, arrival }
+    }
+}
+
+/// The least of the last `N` spans.
+#[derive(Clone, Debug, Default)]
+pub struct Least<const N: usize> {
+    /// Each span that no later one has undercut, with its count.
+    rising: VecDeque<(usize, Span)>,
+    count: usize,
+}
+
+impl<const N: usize> Least<N> {
+    pub fn add(&mut self, span: Span) -> Span {
+        self.count += 1;
+        while self.rising.pop_back_if(|last| last.1 >= span).is_some() {}
+        self.rising.pop_front_if(|first| first.0 + N <= self.count);
+        self.rising.push_back((self.count, span));
+        self.rising[0].1
+    }
+
+    pub fn get(&self) -> Option<Span> {
+        self.rising.front().map(|least| least.1)
+    }
+}
+
+/// Writes a link's packets and round trips.
+#[derive(Debug)]
+pub struct Transit {
+    pub sequences: [Sequence; 2],
+    trips: RoundTrips,
+    /// Server messages by sequence, and client messages by the time of their last user command.
+    awaited: [Awaited; 2],
+    /// Both ends answer only at their next tick, so the quickest of a few answers has the least waiting.
+    quickest: [Least<8>; 2],
+    to_client_and_back: Least<128>,
+}
+
+impl Default for Transit {
+    fn default() -> Self {
+        let (trips, awaited, quickest, to_client_and_back) = Default::default();
+        Self { sequences: Way::BOTH.map(|way| Sequence::new(way, SEQUENCE_BITS)), trips, awaited, quickest, to_client_and_back }
+    }
+}
+
+impl Transit {
+    pub fn start_afresh(&mut self) {
+        self.sequences.iter_mut().for_each(Sequence::restart);
+        self.awaited = Default::default();
+    }
+
+    /// Records a datagram. All but the first fragment of a message have no number of their own.
+    pub fn count(&mut self, way: Way, datagram: &Datagram, sequence: Option<u32>, link: &mut Link) -> Option<Order> {
+        self.trips.sighted(way, datagram, link);
+        let counter = &mut self.sequences[way as usize];
+        match sequence {
+            Some(sequence) => return Some(counter.numbered(datagram, sequence, link)),
+            None => counter.unnumbered(datagram, link),
+        }
+        None
+    }
+
+    pub fn sent(&mut self, way: Way, number: u32, at: CaptureTime) {
+        self.awaited[way as usize].sent(number, at);
+    }
+
+    /// A message that passed at `at` is the first to answer the one that went `way` as `number`.
+    pub fn answered(&mut self, way: Way, number: u32, at: CaptureTime, link: &mut Link) {
+        if way == Way::Down {
+            self.sequences[way as usize].acknowledged(number, link);
+        }
+        if let Some(took) = self.awaited[way as usize].answered(number, at) {
+            if way == Way::Down {
+                self.to_client_and_back.add(took);
+            }
+            self.trips.half(way, at, self.quickest[way as usize].add(took), link);
+        }
+    }
+
+    /// The least time that a packet takes between the capture and the client, taking both ways as equal.
+    pub fn to_client(&self) -> Span {
+        self.to_client_and_back.get().unwrap_or_default() / 2
+    }
+}

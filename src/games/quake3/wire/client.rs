@@ -1,0 +1,152 @@
+//! Messages from a client.
+
+use super::text::Commands;
+use super::{Bits, Malformed};
+
+const MOVE: u32 = 2;
+const MOVE_WITHOUT_BASE: u32 = 3;
+const COMMAND: u32 = 4;
+const END: u32 = 5;
+const VOICE: [u32; 2] = [6, 7];
+
+const MOST_INPUTS: u32 = 32;
+
+pub const PITCH: usize = 0;
+pub const YAW: usize = 1;
+pub const FORWARD: usize = 3;
+pub const RIGHT: usize = 4;
+pub const UP: usize = 5;
+pub const BUTTONS: usize = 6;
+pub const WEAPON: usize = 7;
+const WIDTHS: [u32; 8] = [16, 16, 16, 8, 8, 8, 16, 8];
+
+/// A user command: what the player did in one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Input {
+    /// The render time of the frame that was on the screen. It is never keyed.
+    pub time: i32,
+    fields: [u16; 8],
+    /// A bit for each field that came keyed. The others are the zeroes that a packet starts from.
+    keyed: u8,
+}
+
+impl Input {
+    pub fn get(&self, field: usize) -> u16 {
+        self.fields[field] & (u16::MAX >> (16 - WIDTHS[field]))
+    }
+
+    pub fn is_keyed(&self, field: usize) -> bool {
+        self.keyed >> field & 1 == 1
+    }
+
+    /// The same input with a further part of the key taken off.
+    pub fn unkeyed(mut self, key: u16) -> Self {
+        for (field, value) in self.fields.iter_mut().enumerate() {
+            *value ^= key * u16::from(self.keyed >> field & 1);
+        }
+        self
+    }
+
+    /// How hard the player pushes forward, right or up, from -127 to 127.
+    pub fn push(&self, axis: usize) -> i8 {
+        self.fields[axis] as i8
+    }
+
+    pub fn fires(&self) -> bool {
+        self.fields[BUTTONS] & 1 != 0
+    }
+
+    pub fn is_typing(&self) -> bool {
+        self.fields[BUTTONS] & 2 != 0
+    }
+
+    pub fn uses_item(&self) -> bool {
+        self.fields[BUTTONS] & 4 != 0
+    }
+
+    #[inline(always)]
+    fn read_delta(&mut self, bits: &mut Bits, key: u32) {
+        self.time = if bits.flag() { self.time.wrapping_add(bits.read(8) as i32) } else { bits.read(32) as i32 };
+        if bits.flag() {
+            for (field, width) in WIDTHS.into_iter().enumerate() {
+                if bits.flag() {
+                    self.fields[field] = (bits.read(width) ^ key ^ self.time as u32) as u16;
+                    self.keyed |= 1 << field;
+                }
+            }
+        }
+    }
+}
+
+/// The fields that start every message, which are never scrambled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Lead {
+    pub server_id: u32,
+    /// The sequence of the latest server message that the client has accepted.
+    pub acknowledged: u32,
+    /// The number of the latest server command that it has.
+    pub server_command: u32,
+}
+
+impl Lead {
+    pub fn of(payload: &[u8]) -> Self {
+        Self::read(&mut Bits::new(payload))
+    }
+
+    fn read(bits: &mut Bits) -> Self {
+        Self { server_id: bits.read(32), acknowledged: bits.read(32), server_command: bits.read(32) }
+    }
+}
+
+/// The latest message read. One is reused for all of a connection's messages.
+#[derive(Clone, Debug, Default)]
+pub struct ClientMessage {
+    pub commands: Commands,
+    pub inputs: Vec<Input>,
+    pub voice_bytes: u32,
+    /// It ended in its last byte, which a wrong key hardly ever brings about.
+    pub is_exact: bool,
+}
+
+impl ClientMessage {
+    /// `key` is as much as is known of the checksum feed and the hash of the last server command.
+    pub fn read(&mut self, payload: &[u8], key: u32) -> Result<(), Malformed> {
+        self.commands.clear();
+        self.inputs.clear();
+        self.voice_bytes = 0;
+        let bits = &mut Bits::new(payload);
+        let key = key ^ Lead::read(bits).acknowledged;
+        loop {
+            let operation = bits.read(8);
+            bits.check()?;
+            match operation {
+                END => break,
+                COMMAND => self.commands.read(bits)?,
+                MOVE | MOVE_WITHOUT_BASE if self.inputs.is_empty() => {
+                    let count = Some(bits.read(8)).filter(|count| (1..=MOST_INPUTS).contains(count));
+                    let mut input = Input::default();
+                    for _ in 0..count.ok_or(Malformed)? {
+                        input.read_delta(bits, key);
+                        self.inputs.push(input);
+                    }
+                }
+                _ if VOICE.contains(&operation) => {
+                    const GENERATION_SEQUENCE_FRAMES_RECIPIENTS_FLAGS: u32 = 15;
+                    bits.skip_bytes(GENERATION_SEQUENCE_FRAMES_RECIPIENTS_FLAGS)?;
+                    let length = bits.read(16);
+                    bits.skip_bytes(length)?;
+                    self.voice_bytes += length;
+                }
+                _ => return Err(Malformed),
+            }
+        }
+        self.is_exact = bits.is_at_end();
+        Ok(())
+    }
+}
+
+/// A server command's share in the key of user commands.
+pub fn key_of_command(text: &[u8]) -> u32 {
+    let sum: u32 = text.iter().take(32).zip(119..).map(|(&character, weight)| u32::from(character) * weight).sum();
+    sum ^ sum >> 10 ^ sum >> 20
+}

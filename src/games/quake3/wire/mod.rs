@@ -1,0 +1,20 @@
+//! The wire format, from a datagram's bytes to messages. Nothing here knows the rules of play.
+
+mod bits;
+pub mod client;
+pub mod connectionless;
+pub mod delta;
+mod huffman;
+pub mod netchan;
+pub mod server;
+pub mod snapshots;
+pub mod text;
+
+pub use bits::Bits;
+
+/// The bytes are not a message: they are damaged, cut short, foreign or unscrambled with the wrong key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Malformed;
+
+/// Entity numbers below this are players.
+pub const MAX_PLAYERS: usize = 64;

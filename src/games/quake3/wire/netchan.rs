@@ -1,0 +1,115 @@
+//! The sequenced channel of one client: headers, fragments and scrambling.
+
+use crate::transport::Way;
+
+pub const SEQUENCE_BITS: u32 = 31;
+const FRAGMENT_BIT: u32 = 1 << SEQUENCE_BITS;
+const FRAGMENT_BYTES: usize = 1300;
+pub const LONGEST_MESSAGE: usize = 16384;
+
+/// The protocol number does not tell these apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    /// Scrambled, with no checksum.
+    Legacy,
+    /// Plain, with a checksum of the challenge.
+    Ioq3,
+}
+
+/// How far sequence `a` is ahead of `b`, across a wrap too.
+pub fn ahead(a: u32, b: u32) -> i32 {
+    (a.wrapping_sub(b) << 1) as i32 >> 1
+}
+
+pub fn earlier(sequence: u32, by: u32) -> u32 {
+    sequence.wrapping_sub(by) & !FRAGMENT_BIT
+}
+
+/// A netchan datagram, as far as it reads the same in both variants.
+#[derive(Clone, Copy, Debug)]
+pub struct Header<'a> {
+    pub sequence: u32,
+    pub is_fragment: bool,
+    /// With its address, what the server knows a client by. Only clients send it.
+    pub qport: Option<u16>,
+    rest: &'a [u8],
+}
+
+impl<'a> Header<'a> {
+    pub fn read(payload: &'a [u8], way: Way) -> Option<Self> {
+        let (first, rest) = payload.split_first_chunk()?;
+        let first = Some(u32::from_le_bytes(*first)).filter(|&first| first != u32::MAX)?;
+        let (qport, rest) = match way {
+            Way::Down => (None, rest),
+            Way::Up => rest.split_first_chunk().map(|(qport, rest)| (Some(u16::from_le_bytes(*qport)), rest))?,
+        };
+        Some(Self { sequence: first & !FRAGMENT_BIT, is_fragment: first >= FRAGMENT_BIT, qport, rest })
+    }
+
+    /// What follows the header. It is `None` if the capture cut that off.
+    pub fn body(&self, variant: Variant) -> Option<&'a [u8]> {
+        self.rest.get(if variant == Variant::Ioq3 { 4 } else { 0 }..)
+    }
+
+    pub fn has_checksum_of(&self, challenge: u32) -> bool {
+        self.checksum() == Some(challenge ^ self.sequence.wrapping_mul(challenge))
+    }
+
+    /// The one challenge that would give this checksum. Only an even sequence settles it.
+    pub fn implied_challenge(&self) -> Option<u32> {
+        let checksum = self.checksum().filter(|_| self.sequence.is_multiple_of(2))?;
+        // Each round makes one more of the low bits right.
+        Some((0..u32::BITS).fold(0, |challenge, _| checksum ^ self.sequence.wrapping_mul(challenge)))
+    }
+
+    fn checksum(&self) -> Option<u32> {
+        self.rest.first_chunk().copied().map(u32::from_le_bytes)
+    }
+}
+
+/// Where a fragment lies in its message, and its bytes.
+pub fn fragment(body: &[u8]) -> Option<(usize, &[u8])> {
+    let (&[offset_low, offset_high, length_low, length_high], bytes) = body.split_first_chunk()?;
+    let length = u16::from_le_bytes([length_low, length_high]).into();
+    Some((u16::from_le_bytes([offset_low, offset_high]).into(), bytes.get(..length)?))
+}
+
+/// Joins fragments as the receiver does: strictly in order.
+#[derive(Clone, Debug, Default)]
+pub struct Fragments {
+    sequence: u32,
+    bytes: Vec<u8>,
+}
+
+impl Fragments {
+    /// The whole message, once this fragment completes it.
+    pub fn add(&mut self, sequence: u32, body: &[u8]) -> Option<Vec<u8>> {
+        let (offset, bytes) = fragment(body)?;
+        if std::mem::replace(&mut self.sequence, sequence) != sequence {
+            self.bytes.clear();
+        }
+        if offset != self.bytes.len() || offset + bytes.len() > LONGEST_MESSAGE {
+            return None;
+        }
+        self.bytes.extend_from_slice(bytes);
+        (bytes.len() != FRAGMENT_BYTES).then(|| std::mem::take(&mut self.bytes))
+    }
+}
+
+/// How many bytes at the start of a legacy message are left in clear.
+pub const fn clear_bytes(way: Way) -> usize {
+    match way {
+        Way::Down => 4,
+        Way::Up => 12,
+    }
+}
+
+/// Puts a legacy message in `plain`. `text` is the last command that its sender had from the other side.
+pub fn unscramble(message: &[u8], way: Way, mut key: u8, text: &[u8], plain: &mut Vec<u8>) {
+    message.clone_into(plain);
+    let text = if text.is_empty() { &[0] } else { text };
+    for ((index, byte), character) in plain.iter_mut().enumerate().skip(clear_bytes(way)).zip(text.iter().cycle()) {
+        key ^= character << (index % 2);
+        *byte ^= key;
+    }
+}
