@@ -53,7 +53,14 @@ impl Arenas {
     }
 
     /// The match that a snapshot belongs to, which is not `left` unless its feed says so. It may be a new one.
-    pub fn enter(&mut self, feed: Option<u32>, left: Option<MatchId>, time: ServerTime, at: CaptureTime, recording: &mut Recording) -> MatchId {
+    pub fn enter(
+        &mut self,
+        feed: Option<u32>,
+        left: Option<MatchId>,
+        time: ServerTime,
+        at: CaptureTime,
+        recording: &mut Recording,
+    ) -> MatchId {
         let is_it = |arena: &&mut Arena| {
             let same_map = feed.zip(arena.feed).map_or(Some(arena.id) != left, |(a, b)| a == b);
             same_map && arena.keeps_time_with(time, at)
@@ -80,7 +87,12 @@ impl Arenas {
     }
 
     /// Ends the matches that nobody is in, once a newer one has begun or nobody has come back.
-    pub fn end_idle(&mut self, now: CaptureTime, is_in_use: impl Fn(MatchId) -> bool, recording: &mut Recording) {
+    pub fn end_idle(
+        &mut self,
+        now: CaptureTime,
+        is_in_use: impl Fn(MatchId) -> bool,
+        recording: &mut Recording,
+    ) {
         let newest = self.running.last().map(|arena| arena.id);
         self.running.retain(|arena| {
             let goes_on = (Some(arena.id) == newest && now - arena.at < TIMEOUT) || is_in_use(arena.id);
@@ -98,7 +110,15 @@ impl Arena {
     }
 
     /// Takes the heading of a snapshot. `step` is the time since the message just before it.
-    pub fn tick(&mut self, time: ServerTime, at: CaptureTime, restart_bit: bool, step: Option<Span>, settings: &Settings, game: &mut Match) {
+    pub fn tick(
+        &mut self,
+        time: ServerTime,
+        at: CaptureTime,
+        restart_bit: bool,
+        step: Option<Span>,
+        settings: &Settings,
+        game: &mut Match,
+    ) {
         if time >= self.time {
             (self.time, self.at, game.end) = (time, at, game.end.max(at));
             if self.restart_bit.replace(restart_bit).is_some_and(|old| old != restart_bit) {
@@ -110,7 +130,11 @@ impl Arena {
             self.steps = (least.min(step), sum + step, count + 1);
             game.longest_step = self.steps.1 / self.steps.2 * 3 / 2;
         }
-        game.tick = settings.frame.unwrap_or(self.steps.0.min(if self.steps.2 > 0 { Span::FOREVER } else { DEFAULT_TICK }));
+        game.tick = settings.frame.unwrap_or(self.steps.0.min(if self.steps.2 > 0 {
+            Span::FOREVER
+        } else {
+            DEFAULT_TICK
+        }));
     }
 
     /// Names the players, and notes who has come and gone.
@@ -120,7 +144,9 @@ impl Arena {
                 game.name_player(id, at, &slot.name);
                 game.player_mut(id).bot = slot.is_bot;
             }
-            if self.is_occupied.insert(id, slot.is_some()).unwrap_or(true) != slot.is_some() && game.players.contains_key(&id) {
+            if self.is_occupied.insert(id, slot.is_some()).unwrap_or(true) != slot.is_some()
+                && game.players.contains_key(&id)
+            {
                 let kind = if slot.is_some() { EventKind::Join } else { EventKind::Leave };
                 game.events.insert(event(at, self.time, Some(id), kind));
             }
@@ -133,7 +159,8 @@ pub fn add_death(game: &mut Match, at: CaptureTime, time: i32, victim: PlayerId,
     let death = event(at, server_time(time), Some(victim), kind);
     let is_same = |old: &Event| {
         let apart = old.game_ms.map(|old| old.abs_diff(time.into()));
-        (old.player, &old.kind) == (death.player, &death.kind) && apart.is_some_and(|apart| apart <= 2 * LIFETIME as u64)
+        (old.player, &old.kind) == (death.player, &death.kind)
+            && apart.is_some_and(|apart| apart <= 2 * LIFETIME as u64)
     };
     if !game.events.iter().rev().take_while(|old| at - old.at < SAME_CLOCK).take(256).any(is_same) {
         game.events.insert(death);
@@ -141,7 +168,13 @@ pub fn add_death(game: &mut Match, at: CaptureTime, time: i32, victim: PlayerId,
 }
 
 /// Adds a sample to a true track. What others are sent of a player outranks the player's own state.
-pub fn add_state(game: &mut Match, id: PlayerId, mut state: State, teleport_bit: Option<bool>, is_own_view: bool) {
+pub fn add_state(
+    game: &mut Match,
+    id: PlayerId,
+    mut state: State,
+    teleport_bit: Option<bool>,
+    is_own_view: bool,
+) {
     state.detail[TELEPORT_BIT] = teleport_bit.map_or(2, u32::from);
     state.detail[IS_OWN_VIEW] = is_own_view.into();
     let states = &mut game.player_mut(id).states;
@@ -176,8 +209,10 @@ fn has_teleported(before: &State, after: &State) -> bool {
     match [before, after].map(|state| state.detail[TELEPORT_BIT]) {
         [old @ 0..2, new @ 0..2] => old != new,
         _ => {
-            let stride = before.velocity.length().max(after.velocity.length()) * (after.time - before.time).secs() as f32;
-            (after.alive && !before.alive) || before.position.distance(after.position) > stride + LONGEST_STRIDE
+            let stride = before.velocity.length().max(after.velocity.length())
+                * (after.time - before.time).secs() as f32;
+            (after.alive && !before.alive)
+                || before.position.distance(after.position) > stride + LONGEST_STRIDE
         }
     }
 }

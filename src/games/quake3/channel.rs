@@ -143,12 +143,14 @@ impl Channel {
         }
     }
 
-    fn read_down(&mut self, mut message: &[u8], sequence: u32) -> Reading {
+    fn read_down(&mut self, message: &[u8], sequence: u32) -> Reading {
+        let mut message = message;
         if !self.is_ioq3 {
             let number = server::acknowledged_command(message);
             let challenge = self.challenge.map(|challenge| challenge as u8);
             let seen = self.logs[Way::Up as usize].text(number);
-            let Some((challenge, text)) = self.locksmith.key(message, sequence, number, challenge, seen) else {
+            let Some((challenge, text)) = self.locksmith.key(message, sequence, number, challenge, seen)
+            else {
                 return Reading::Locked;
             };
             netchan::unscramble(message, Way::Down, challenge ^ sequence as u8, text, &mut self.plain);
@@ -165,7 +167,8 @@ impl Channel {
         Reading::Message
     }
 
-    fn read_up(&mut self, mut message: &[u8]) -> Reading {
+    fn read_up(&mut self, message: &[u8]) -> Reading {
+        let mut message = message;
         let lead = *self.lead.insert(Lead::of(message));
         let text = self.logs[Way::Down as usize].text(lead.server_command);
         if !self.is_ioq3 {
@@ -181,6 +184,10 @@ impl Channel {
             (_, None) => Some(Seal::Feed),
             _ => None,
         };
-        if self.up.read(message, key).is_ok() && self.up.is_exact { Reading::Message } else { Reading::Malformed }
+        if self.up.read(message, key).is_ok() && self.up.is_exact {
+            Reading::Message
+        } else {
+            Reading::Malformed
+        }
     }
 }

@@ -52,8 +52,15 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn open(client: SocketAddr, server: SocketAddr, at: CaptureTime, greeting: Greeting, recording: &mut Recording) -> Self {
-        let link = Link { client: Some(client), server: Some(server), game: NAME, opened: at, ..Link::default() };
+    pub fn open(
+        client: SocketAddr,
+        server: SocketAddr,
+        at: CaptureTime,
+        greeting: Greeting,
+        recording: &mut Recording,
+    ) -> Self {
+        let link =
+            Link { client: Some(client), server: Some(server), game: NAME, opened: at, ..Link::default() };
         let mut connection = Self {
             link: recording.add_link(link),
             heard: at,
@@ -101,7 +108,15 @@ impl Connection {
             && self.channel.is_next(way, header.sequence)
     }
 
-    pub fn handle(&mut self, way: Way, header: &Header, datagram: &Datagram, arenas: &mut Arenas, recording: &mut Recording, description: Option<&mut String>) {
+    pub fn handle(
+        &mut self,
+        way: Way,
+        header: &Header,
+        datagram: &Datagram,
+        arenas: &mut Arenas,
+        recording: &mut Recording,
+        description: Option<&mut String>,
+    ) {
         match self.channel.admit(way, header, datagram.is_whole()) {
             Belonging::Ours => self.heard = datagram.at,
             Belonging::Stray => return description.into_iter().for_each(describe::stray),
@@ -113,7 +128,8 @@ impl Connection {
         }
         self.qport = header.qport.or(self.qport);
         let Some(link) = recording.link_mut(self.link) else { return };
-        let offset = header.is_fragment.then(|| netchan::fragment(header.body(self.channel.variant())?)).flatten();
+        let offset =
+            header.is_fragment.then(|| netchan::fragment(header.body(self.channel.variant())?)).flatten();
         let number = offset.is_none_or(|(offset, _)| offset == 0).then_some(header.sequence);
         let order = self.transit.count(way, datagram, number, link);
         if datagram.is_second_sighting() || order == Some(Order::Duplicate) {
@@ -123,7 +139,9 @@ impl Connection {
         let passage = Passage::of(datagram, way, link.vantage);
         self.time_answers(way, header, reading, passage.seen, link);
         match (way, order) {
-            (Way::Down, _) if reading == Reading::Message => self.take_down(header.sequence, order == Some(Order::Late), passage, arenas, recording),
+            (Way::Down, _) if reading == Reading::Message => {
+                self.take_down(header.sequence, order == Some(Order::Late), passage, arenas, recording)
+            }
             (Way::Down, _) | (Way::Up, Some(Order::Late)) => {}
             (Way::Up, _) => {
                 let follows_gap = order != Some(Order::Next { skipped: 0 });
@@ -135,7 +153,14 @@ impl Connection {
         }
     }
 
-    fn time_answers(&mut self, way: Way, header: &Header, reading: Reading, at: CaptureTime, link: &mut Link) {
+    fn time_answers(
+        &mut self,
+        way: Way,
+        header: &Header,
+        reading: Reading,
+        at: CaptureTime,
+        link: &mut Link,
+    ) {
         if reading != Reading::Partial {
             let unread = &mut self.unread[way as usize];
             *unread = (reading, if reading == Reading::Message { 0 } else { unread.1.saturating_add(1) });
@@ -150,7 +175,13 @@ impl Connection {
             if let Some(last) = self.channel.up.inputs.last() {
                 self.transit.sent(way, last.time as u32, at);
             }
-            for (_, text) in self.channel.up.commands.iter().filter(|&(number, text)| self.channel.logs[way as usize].add(number, text)) {
+            for (_, text) in self
+                .channel
+                .up
+                .commands
+                .iter()
+                .filter(|&(number, text)| self.channel.logs[way as usize].add(number, text))
+            {
                 match first_word(text) {
                     (b"userinfo", userinfo) => self.wishes = take_userinfo(Info(unquoted(userinfo)), link),
                     (b"disconnect", _) => self.has_quit = true,
@@ -160,7 +191,14 @@ impl Connection {
         }
     }
 
-    fn take_down(&mut self, sequence: u32, is_late: bool, passage: Passage, arenas: &mut Arenas, recording: &mut Recording) {
+    fn take_down(
+        &mut self,
+        sequence: u32,
+        is_late: bool,
+        passage: Passage,
+        arenas: &mut Arenas,
+        recording: &mut Recording,
+    ) {
         if let Some(gamestate) = &self.channel.down.gamestate {
             if is_late {
                 return;
@@ -170,7 +208,9 @@ impl Connection {
         }
         let Channel { down, logs, snapshots, .. } = &mut self.channel;
         self.follower.take_message(down, &mut logs[Way::Down as usize], snapshots);
-        let Some(snapshot) = snapshots.get(sequence).filter(|it| down.has_snapshot && it.is_active()) else { return };
+        let Some(snapshot) = snapshots.get(sequence).filter(|it| down.has_snapshot && it.is_active()) else {
+            return;
+        };
         let is_seated = self.follower.stays_seated(snapshot, passage.seen, arenas);
         match (is_late, is_seated) {
             (true, true) => self.take_latecomer(sequence, passage.seen, recording),
@@ -184,10 +224,18 @@ impl Connection {
         }
     }
 
-    fn take_snapshot(&mut self, sequence: u32, is_seated: bool, passage: Passage, arenas: &mut Arenas, recording: &mut Recording) -> Option<()> {
+    fn take_snapshot(
+        &mut self,
+        sequence: u32,
+        is_seated: bool,
+        passage: Passage,
+        arenas: &mut Arenas,
+        recording: &mut Recording,
+    ) -> Option<()> {
         let (snapshots, follower) = (&self.channel.snapshots, &mut self.follower);
         let (snapshot, at) = (snapshots.get(sequence)?, passage.seen);
-        let seat = if is_seated { follower.seat? } else { follower.take_seat(snapshot, at, arenas, recording) };
+        let seat =
+            if is_seated { follower.seat? } else { follower.take_seat(snapshot, at, arenas, recording) };
         self.has_played = true;
         let game = recording.match_mut(seat.game)?;
         if !is_seated {
@@ -203,7 +251,12 @@ impl Connection {
         };
         self.screen.offer(offer, passage, snapshot.player.command_time());
         self.shooter.log.add_state(snapshot, passage, &follower.happenings.new);
-        self.transit.answered(Way::Up, snapshot.player.command_time() as u32, at, recording.link_mut(self.link)?);
+        self.transit.answered(
+            Way::Up,
+            snapshot.player.command_time() as u32,
+            at,
+            recording.link_mut(self.link)?,
+        );
         Some(())
     }
 
@@ -215,24 +268,37 @@ impl Connection {
         let time = server_time(snapshot.time);
         self.follower.place_players(snapshot, snapshots, at, game);
         let viewer = game.viewers.get_mut(&seat.player);
-        let update = viewer.and_then(|viewer| viewer.updates.recent_mut(32, |it| it.time == time && it.missed.is_some()));
+        let update = viewer
+            .and_then(|viewer| viewer.updates.recent_mut(32, |it| it.time == time && it.missed.is_some()));
         update.into_iter().for_each(|update| update.missed = Some(Starvation::Late));
     }
 
-    fn take_up(&mut self, is_read: bool, follows_gap: bool, passage: Passage, arenas: &Arenas, recording: &mut Recording) -> Option<()> {
+    fn take_up(
+        &mut self,
+        is_read: bool,
+        follows_gap: bool,
+        passage: Passage,
+        arenas: &Arenas,
+        recording: &mut Recording,
+    ) -> Option<()> {
         let lead = self.channel.lead?;
-        let is_outdated = self.server_id == (lead.server_id, true) && self.follower.settings.server_id != Some(lead.server_id);
+        let is_outdated = self.server_id == (lead.server_id, true)
+            && self.follower.settings.server_id != Some(lead.server_id);
         self.server_id = (lead.server_id, is_outdated);
         let seat = self.follower.seat.filter(|_| !is_outdated)?;
         let (arena, game) = (arenas.get(seat.game)?, recording.match_mut(seat.game)?);
         let (tick, viewer) = (game.tick, game.viewers.get_mut(&seat.player)?);
         let all = &self.channel.up.inputs;
         let is_timely = all.first().zip(all.last()).is_some_and(|(first, last)| {
-            all.is_sorted_by_key(|input| input.time) && [first, last].iter().all(|input| arena.keeps_time_with(server_time(input.time), passage.seen))
+            all.is_sorted_by_key(|input| input.time)
+                && [first, last]
+                    .iter()
+                    .all(|input| arena.keeps_time_with(server_time(input.time), passage.seen))
         });
         let all = if is_read && is_timely { &all[..] } else { &[] };
         let new = &all[all.partition_point(|input| self.shooter.log.has_passed(input.time))..];
-        let report = Report { passage, acknowledged: lead.acknowledged, inputs: is_read.then_some(new), follows_gap };
+        let report =
+            Report { passage, acknowledged: lead.acknowledged, inputs: is_read.then_some(new), follows_gap };
         self.screen.report(&report, self.transit.to_client(), tick, viewer);
         self.shooter.log.note_taken(&self.screen.taken);
         self.shooter.log.add_inputs(all, &self.screen.moments, passage, self.channel.seal, follows_gap);
@@ -264,7 +330,12 @@ impl Connection {
     }
 
     /// Writes what is due, and gives the time of the oldest shot that is still held back.
-    fn settle(&mut self, now: CaptureTime, arenas: &Arenas, recording: &mut Recording) -> Option<CaptureTime> {
+    fn settle(
+        &mut self,
+        now: CaptureTime,
+        arenas: &Arenas,
+        recording: &mut Recording,
+    ) -> Option<CaptureTime> {
         let seat = self.follower.seat.filter(|seat| arenas.get(seat.game).is_some())?;
         let game = recording.match_mut(seat.game)?;
         let (tick, viewer) = (game.tick, game.viewers.get_mut(&seat.player)?);
@@ -279,7 +350,11 @@ impl Connection {
                 }
             }
         }
-        self.shooter.advance(now, &Scene { seat, settings: &self.follower.settings, wishes: self.wishes }, game)
+        self.shooter.advance(
+            now,
+            &Scene { seat, settings: &self.follower.settings, wishes: self.wishes },
+            game,
+        )
     }
 
     fn update_link(&mut self, recording: &mut Recording) {
@@ -297,13 +372,15 @@ impl Connection {
                 link.name = Some(slot.name.clone());
             }
         }
-        let unread = Way::BOTH.into_iter().zip(self.unread).find(|(_, (_, count))| *count >= UNREAD_TO_MENTION);
+        let unread =
+            Way::BOTH.into_iter().zip(self.unread).find(|(_, (_, count))| *count >= UNREAD_TO_MENTION);
         let unread = unread.map(|(way, (reading, _))| (way, reading));
         if std::mem::replace(&mut self.mentioned, unread) != unread {
             link.lock = unread.map(|(way, reading)| lock(way, reading));
         }
         if self.has_played && !link.facts.iter().any(|fact| fact.label == "Netchan") {
-            let variant = if self.channel.variant() == Variant::Ioq3 { "ioq3 (plain)" } else { "legacy (scrambled)" };
+            let variant =
+                if self.channel.variant() == Variant::Ioq3 { "ioq3 (plain)" } else { "legacy (scrambled)" };
             link.facts.push(Fact::new("Netchan", variant, Basis::Observed));
         }
     }
@@ -311,7 +388,9 @@ impl Connection {
 
 fn take_userinfo(userinfo: Info, link: &mut Link) -> Wishes {
     link.name = userinfo.text("name").or(link.name.take());
-    for (key, label, unit) in [("rate", "Rate limit", "bytes/s"), ("snaps", "Snapshots asked for", "a second")] {
+    for (key, label, unit) in
+        [("rate", "Rate limit", "bytes/s"), ("snaps", "Snapshots asked for", "a second")]
+    {
         if let Some(value) = userinfo.number(key) {
             Fact::new(label, format_args!("{value} {unit}"), Basis::Observed).set_in(&mut link.facts);
         }
@@ -321,7 +400,10 @@ fn take_userinfo(userinfo: Info, link: &mut Link) -> Wishes {
 
 fn limits(seat: Seat, has_modelled_frames: bool) -> impl Iterator<Item = Notice> {
     let nameless = (!seat.is_identified()).then(|| {
-        Notice::new("Nothing in the capture gave a client's own number, so it has one from 64 up.", "Start the capture before connecting.")
+        Notice::new(
+            "Nothing in the capture gave a client's own number, so it has one from 64 up.",
+            "Start the capture before connecting.",
+        )
     });
     let modelled = has_modelled_frames.then(|| {
         Notice::new(
@@ -334,7 +416,10 @@ fn limits(seat: Seat, has_modelled_frames: bool) -> impl Iterator<Item = Notice>
 
 fn lock(way: Way, reading: Reading) -> Notice {
     let (problem, remedy) = match (reading, way) {
-        (Reading::Cut, _) => ("The capture cut a Quake III connection's packets short, so only their loss and timing show.", "Capture whole packets (tcpdump -s 0)."),
+        (Reading::Cut, _) => (
+            "The capture cut a Quake III connection's packets short, so only their loss and timing show.",
+            "Capture whole packets (tcpdump -s 0).",
+        ),
         (Reading::Locked, Way::Down) => (
             "A Quake III connection is scrambled with a key sent before the capture began, so only its loss and timing show.",
             "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
@@ -343,7 +428,10 @@ fn lock(way: Way, reading: Reading) -> Notice {
             "A Quake III client's packets are scrambled with a key that the capture does not hold, so its shots do not show.",
             "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
         ),
-        _ => ("A connection's messages are not those of Quake III protocols 66 to 71, so only their loss and timing show.", "Check that the capture is undamaged, and that the game does not change the protocol."),
+        _ => (
+            "A connection's messages are not those of Quake III protocols 66 to 71, so only their loss and timing show.",
+            "Check that the capture is undamaged, and that the game does not change the protocol.",
+        ),
     };
     Notice::new(problem, remedy)
 }

@@ -49,7 +49,9 @@ impl Decoder for Server {
         if let Some(connection) = self.connections.get_mut(&client) {
             return connection.handle(way, &header, datagram, &mut self.arenas, recording, description);
         }
-        if let Some(mut connection) = self.moved(client, &header).or_else(|| self.open(client, datagram.at, recording)) {
+        if let Some(mut connection) =
+            self.moved(client, &header).or_else(|| self.open(client, datagram.at, recording))
+        {
             connection.handle(way, &header, datagram, &mut self.arenas, recording, description);
             self.connections.insert(client, connection);
         }
@@ -77,18 +79,27 @@ impl Decoder for Server {
 }
 
 impl Server {
-    fn greet(&mut self, message: &Connectionless, way: Way, client: SocketAddr, datagram: &Datagram, recording: &mut Recording) {
+    fn greet(
+        &mut self,
+        message: &Connectionless,
+        way: Way,
+        client: SocketAddr,
+        datagram: &Datagram,
+        recording: &mut Recording,
+    ) {
         let is_full = self.greetings.len() >= MAX_GREETINGS && !self.greetings.contains_key(&client);
         if datagram.is_second_sighting() || is_full {
             return;
         }
         match (way, message) {
             (Way::Down, Connectionless::Challenge(challenge)) => {
-                self.greetings.insert(client, (datagram.at, Greeting { challenge: *challenge, userinfo: None }));
+                self.greetings
+                    .insert(client, (datagram.at, Greeting { challenge: *challenge, userinfo: None }));
             }
             (Way::Up, Connectionless::Connect(userinfo)) => {
                 let challenge = Info(userinfo).number("challenge").map(|challenge| challenge as u32);
-                self.greetings.insert(client, (datagram.at, Greeting { challenge, userinfo: Some(userinfo.clone()) }));
+                self.greetings
+                    .insert(client, (datagram.at, Greeting { challenge, userinfo: Some(userinfo.clone()) }));
             }
             // A copy made by the network finds the greeting used up, and so starts nothing afresh.
             (Way::Down, Connectionless::Accepted) if self.greetings.contains_key(&client) => {
@@ -110,7 +121,12 @@ impl Server {
         }
     }
 
-    fn open(&mut self, client: SocketAddr, at: CaptureTime, recording: &mut Recording) -> Option<Box<Connection>> {
+    fn open(
+        &mut self,
+        client: SocketAddr,
+        at: CaptureTime,
+        recording: &mut Recording,
+    ) -> Option<Box<Connection>> {
         if self.connections.len() >= MAX_CONNECTIONS {
             recording.warn(Notice::new(
                 format_args!("A Quake III server has more than {MAX_CONNECTIONS} connections at once, so the later ones are left out."),
@@ -124,7 +140,9 @@ impl Server {
 
     /// The connection of a client whose port has changed: the server knows it by its address and qport.
     fn moved(&mut self, client: SocketAddr, header: &Header) -> Option<Box<Connection>> {
-        let is_it = |(old, connection): &(&SocketAddr, &Box<Connection>)| old.ip() == client.ip() && connection.is_continued_by(header);
+        let is_it = |(old, connection): &(&SocketAddr, &Box<Connection>)| {
+            old.ip() == client.ip() && connection.is_continued_by(header)
+        };
         let old = *self.connections.iter().find(is_it).filter(|_| !self.greetings.contains_key(&client))?.0;
         self.connections.remove(&old)
     }

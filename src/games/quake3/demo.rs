@@ -61,7 +61,10 @@ impl Source for Demo {
                     continue;
                 }
                 Record::Broken => recording.warn(Notice::new(
-                    format_args!("The demo is cut short or damaged at byte {}, so it ends there.", self.offset),
+                    format_args!(
+                        "The demo is cut short or damaged at byte {}, so it ends there.",
+                        self.offset
+                    ),
                     "If it was still being recorded, open it again after stoprecord.",
                 )),
                 Record::End => {}
@@ -95,7 +98,8 @@ struct Player {
 
 impl Default for Player {
     fn default() -> Self {
-        let (message, snapshots, commands, follower, updates, link, now, time, malformed) = Default::default();
+        let (message, snapshots, commands, follower, updates, link, now, time, malformed) =
+            Default::default();
         let (arenas, sequence) = (Arenas::on(None), Sequence::new(Way::Down, SEQUENCE_BITS));
         Self { message, snapshots, commands, follower, arenas, updates, sequence, link, now, time, malformed }
     }
@@ -114,15 +118,25 @@ impl Player {
             }
             self.take_snapshot(sequence, recording);
         }
-        if let Some(link) = self.link.filter(|_| self.follower.seat.is_some()).and_then(|link| recording.link_mut(link)) {
+        if let Some(link) =
+            self.link.filter(|_| self.follower.seat.is_some()).and_then(|link| recording.link_mut(link))
+        {
             let (nowhere, length) = (([0; 4], 0).into(), bytes.len() as u32);
-            let datagram = Datagram { at: self.now, source: nowhere, destination: nowhere, payload: bytes, length, sighting: Sighting::Unplaced };
+            let datagram = Datagram {
+                at: self.now,
+                source: nowhere,
+                destination: nowhere,
+                payload: bytes,
+                length,
+                sighting: Sighting::Unplaced,
+            };
             self.sequence.numbered(&datagram, sequence, link);
         }
     }
 
     fn take_snapshot(&mut self, sequence: u32, recording: &mut Recording) -> Option<()> {
-        let snapshot = self.snapshots.get(sequence).filter(|it| self.message.has_snapshot && it.is_active())?;
+        let snapshot =
+            self.snapshots.get(sequence).filter(|it| self.message.has_snapshot && it.is_active())?;
         let time = server_time(snapshot.time);
         let step = time - std::mem::replace(&mut self.time, time);
         let is_seated = self.follower.seat.is_some() && step >= Span::ZERO;
@@ -133,17 +147,21 @@ impl Player {
             _ => {
                 let seat = self.follower.take_seat(snapshot, self.now, &mut self.arenas, recording);
                 self.arenas.end_idle(self.now, |_| false, recording);
-                let link = *self.link.get_or_insert_with(|| open_link(seat, self.now, &self.follower, recording));
+                let link =
+                    *self.link.get_or_insert_with(|| open_link(seat, self.now, &self.follower, recording));
                 prepare(seat, link, recording.match_mut(seat.game)?);
                 self.updates = UpdateLog::default();
                 seat
             }
         };
         let game = recording.match_mut(seat.game)?;
-        self.follower.take_snapshot(snapshot, &self.snapshots, self.now, &mut self.arenas, game).then_some(())?;
+        self.follower
+            .take_snapshot(snapshot, &self.snapshots, self.now, &mut self.arenas, game)
+            .then_some(())?;
         let (players, follows_throttling) = (self.follower.in_view.clone(), snapshot.follows_throttling());
         let offer = Offer { sequence, time, players, follows_throttling, gaps_are_loss: true };
-        let (height, viewer) = (if is_seated { step } else { Span::ZERO }, game.viewers.get_mut(&self.follower.seat?.player)?);
+        let (height, viewer) =
+            (if is_seated { step } else { Span::ZERO }, game.viewers.get_mut(&self.follower.seat?.player)?);
         self.updates.add(offer, self.now, None, height, game.tick, viewer);
         Some(())
     }
@@ -156,7 +174,10 @@ impl Player {
         }
         if self.malformed > 0 {
             recording.warn(Notice::new(
-                format_args!("{} of the demo's messages could not be read, and are left out.", self.malformed),
+                format_args!(
+                    "{} of the demo's messages could not be read, and are left out.",
+                    self.malformed
+                ),
                 "Check that it is undamaged, and of protocol 66 to 71.",
             ));
         }
@@ -165,7 +186,14 @@ impl Player {
 
 fn open_link(seat: Seat, opened: CaptureTime, follower: &Follower, recording: &mut Recording) -> LinkId {
     let name = follower.settings.slots.get(&seat.player).and_then(|slot| Some(slot.as_ref()?.name.clone()));
-    recording.add_link(Link { game: NAME, player: Some(seat.player), name, vantage: Vantage::Client, opened, ..Link::default() })
+    recording.add_link(Link {
+        game: NAME,
+        player: Some(seat.player),
+        name,
+        vantage: Vantage::Client,
+        opened,
+        ..Link::default()
+    })
 }
 
 fn prepare(seat: Seat, link: LinkId, game: &mut Match) {

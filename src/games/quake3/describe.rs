@@ -13,10 +13,42 @@ use crate::transport::Way;
 
 /// An unknown word may be a password typed at the wrong prompt, so only these are repeated.
 const PLAIN_WORDS: [&str; 36] = [
-    "bcs0", "bcs1", "bcs2", "callvote", "chat", "cp", "cs", "disconnect", "donedl", "download", "follow",
-    "getinfo", "getstatus", "heartbeat", "infoResponse", "kill", "map_restart", "nextdl", "print", "rcon",
-    "respawn", "say", "say_team", "score", "scores", "statusResponse", "stopdl", "tchat", "team", "tell",
-    "tinfo", "userinfo", "vdr", "vote", "vsay", "vchat",
+    "bcs0",
+    "bcs1",
+    "bcs2",
+    "callvote",
+    "chat",
+    "cp",
+    "cs",
+    "disconnect",
+    "donedl",
+    "download",
+    "follow",
+    "getinfo",
+    "getstatus",
+    "heartbeat",
+    "infoResponse",
+    "kill",
+    "map_restart",
+    "nextdl",
+    "print",
+    "rcon",
+    "respawn",
+    "say",
+    "say_team",
+    "score",
+    "scores",
+    "statusResponse",
+    "stopdl",
+    "tchat",
+    "team",
+    "tell",
+    "tinfo",
+    "userinfo",
+    "vdr",
+    "vote",
+    "vsay",
+    "vchat",
 ];
 const PLAIN_SETTINGS: [&str; 5] = ["protocol", "rate", "snaps", "cg_delag", "cg_cmdTimeNudge"];
 
@@ -64,7 +96,12 @@ fn server_message(sequence: u32, channel: &Channel, out: &mut String) {
     let message = &channel.down;
     commands(&message.commands, out);
     if let Some(gamestate) = &message.gamestate {
-        _ = writeln!(out, "gamestate for client {}, {} configstrings", gamestate.client, gamestate.configstrings.len());
+        _ = writeln!(
+            out,
+            "gamestate for client {}, {} configstrings",
+            gamestate.client,
+            gamestate.configstrings.len()
+        );
     }
     if let Some(kept) = channel.snapshots.get(sequence).filter(|_| message.has_snapshot) {
         snapshot(kept, out);
@@ -113,7 +150,8 @@ fn commands(commands: &Commands, out: &mut String) {
 }
 
 fn settings(userinfo: &[u8]) -> String {
-    let shown = PLAIN_SETTINGS.iter().filter_map(|key| Some(format!("{key} {}, ", Info(userinfo).number(key)?)));
+    let shown =
+        PLAIN_SETTINGS.iter().filter_map(|key| Some(format!("{key} {}, ", Info(userinfo).number(key)?)));
     shown.chain(["the rest masked".into()]).collect()
 }
 

@@ -56,7 +56,12 @@ pub struct Follower {
 
 impl Follower {
     /// Takes a message's commands and its gamestate, which ends the seat, and keeps its snapshot.
-    pub fn take_message(&mut self, message: &mut ServerMessage, log: &mut CommandLog, snapshots: &mut Snapshots) {
+    pub fn take_message(
+        &mut self,
+        message: &mut ServerMessage,
+        log: &mut CommandLog,
+        snapshots: &mut Snapshots,
+    ) {
         for (_, text) in message.commands.iter().filter(|&(number, text)| log.add(number, text)) {
             self.settings.obey(text);
             self.is_dismissed |= first_word(text).0 == b"disconnect";
@@ -81,7 +86,13 @@ impl Follower {
         arena.is_some_and(|arena| arena.keeps_time_with(server_time(snapshot.time), at))
     }
 
-    pub fn take_seat(&mut self, snapshot: &Snapshot, at: CaptureTime, arenas: &mut Arenas, recording: &mut Recording) -> Seat {
+    pub fn take_seat(
+        &mut self,
+        snapshot: &Snapshot,
+        at: CaptureTime,
+        arenas: &mut Arenas,
+        recording: &mut Recording,
+    ) -> Seat {
         let game = arenas.enter(self.feed, self.left, server_time(snapshot.time), at, recording);
         let stand_in = || {
             let last = recording.matches.get(&game).and_then(|game| game.viewers.keys().next_back());
@@ -92,7 +103,14 @@ impl Follower {
     }
 
     /// Takes the newest snapshot of a seated client. False if its time is not after the last one's.
-    pub fn take_snapshot(&mut self, snapshot: &Snapshot, snapshots: &Snapshots, at: CaptureTime, arenas: &mut Arenas, game: &mut Match) -> bool {
+    pub fn take_snapshot(
+        &mut self,
+        snapshot: &Snapshot,
+        snapshots: &Snapshots,
+        at: CaptureTime,
+        arenas: &mut Arenas,
+        game: &mut Match,
+    ) -> bool {
         let Some(arena) = self.seat.and_then(|seat| arenas.get_mut(seat.game)) else { return false };
         if self.latest.is_some_and(|(_, time)| time >= snapshot.time) {
             return false;
@@ -111,12 +129,19 @@ impl Follower {
         self.happenings.take_in(snapshot, snapshots);
         for happening in &self.happenings.new {
             if let Happening::Death { victim, attacker, means } = *happening {
-                arena::add_death(game, at, snapshot.time, victim, EventKind::Death { attacker, weapon: means.into() });
+                arena::add_death(
+                    game,
+                    at,
+                    snapshot.time,
+                    victim,
+                    EventKind::Death { attacker, weapon: means.into() },
+                );
             }
         }
         let in_view = self.place_players(snapshot, snapshots, at, game);
         if std::mem::replace(&mut self.in_view_bits, in_view) != in_view {
-            self.in_view = (0..MAX_PLAYERS as u32).filter(|number| in_view >> number & 1 == 1).map(PlayerId).collect();
+            self.in_view =
+                (0..MAX_PLAYERS as u32).filter(|number| in_view >> number & 1 == 1).map(PlayerId).collect();
         }
         if self.client.is_none() && !snapshot.player.is_followed() {
             self.ever_in_view |= in_view;
@@ -127,20 +152,42 @@ impl Follower {
     }
 
     /// Adds a snapshot's players to the true tracks, and gives a bit for each of the others.
-    pub fn place_players(&self, snapshot: &Snapshot, snapshots: &Snapshots, at: CaptureTime, game: &mut Match) -> u64 {
+    pub fn place_players(
+        &self,
+        snapshot: &Snapshot,
+        snapshots: &Snapshots,
+        at: CaptureTime,
+        game: &mut Match,
+    ) -> u64 {
         let blank = State { at, time: server_time(snapshot.time), ..State::default() };
         let mut placed = 0;
         for member in snapshot.members.iter().take_while(|member| usize::from(member.number) < MAX_PLAYERS) {
             let fields = snapshots.entity(*member);
             if let Some(state) = other_state(fields, blank) {
-                arena::add_state(game, PlayerId(member.number.into()), state, teleport_bit(fields.known(entity::FLAGS)), false);
+                arena::add_state(
+                    game,
+                    PlayerId(member.number.into()),
+                    state,
+                    teleport_bit(fields.known(entity::FLAGS)),
+                    false,
+                );
                 placed |= 1 << member.number;
             }
         }
         let own = &snapshot.player;
-        let id = if own.is_followed() { own.known(player::CLIENT).and_then(player_id) } else { self.seat.map(|seat| seat.player) };
+        let id = if own.is_followed() {
+            own.known(player::CLIENT).and_then(player_id)
+        } else {
+            self.seat.map(|seat| seat.player)
+        };
         if let Some((id, position)) = id.zip(own.origin()).filter(|_| own.has_body()) {
-            let state = State { position, velocity: own.velocity(), shape: hit_box(own.has(CROUCHED)), alive: own.is_alive(), ..blank };
+            let state = State {
+                position,
+                velocity: own.velocity(),
+                shape: hit_box(own.has(CROUCHED)),
+                alive: own.is_alive(),
+                ..blank
+            };
             arena::add_state(game, id, state, teleport_bit(own.known(player::FLAGS)), true);
         }
         placed
@@ -150,9 +197,21 @@ impl Follower {
     fn identify(&mut self, own: &PlayerState, before: Option<&PlayerState>, time: i32, game: &mut Match) {
         let is_firing = own.short(player::WEAPON_TIME) > 0;
         let named = |happening: &Happening| match (*happening, before?) {
-            (Happening::Rail { shooter, start, .. }, _) if is_firing && own.origin()?.distance(start) < ARMS_LENGTH => Some(shooter),
-            (Happening::Bullet { shooter, victim: Some(_), .. }, before) if is_firing && own.hits_since(before) > 0 => Some(shooter),
-            (Happening::Bullet { victim, .. } | Happening::Lightning { victim, .. }, before) if own.was_hurt_since(before) => victim,
+            (Happening::Rail { shooter, start, .. }, _)
+                if is_firing && own.origin()?.distance(start) < ARMS_LENGTH =>
+            {
+                Some(shooter)
+            }
+            (Happening::Bullet { shooter, victim: Some(_), .. }, before)
+                if is_firing && own.hits_since(before) > 0 =>
+            {
+                Some(shooter)
+            }
+            (Happening::Bullet { victim, .. } | Happening::Lightning { victim, .. }, before)
+                if own.was_hurt_since(before) =>
+            {
+                victim
+            }
             (Happening::Death { victim, .. }, before) if before.is_alive() && !own.is_alive() => Some(victim),
             _ => None,
         };
@@ -162,7 +221,8 @@ impl Follower {
             let recent = player.states.iter().rev().take(2).find(|state| state.time == time);
             player_id(id.0).is_some() && spot.is_some() && recent.map(|state| state.position) == spot
         });
-        let mut candidates = self.happenings.new.iter().filter_map(named).chain(on_the_spot.map(|(id, _)| *id));
+        let mut candidates =
+            self.happenings.new.iter().filter_map(named).chain(on_the_spot.map(|(id, _)| *id));
         let told = own.known(player::CLIENT).and_then(player_id);
         self.client = told.or_else(|| candidates.find(|id| self.ever_in_view >> id.0 & 1 == 0));
         if let Some((client, seat)) = self.client.zip(self.seat.as_mut()) {
@@ -182,9 +242,12 @@ fn other_state(fields: &Entity, blank: State) -> Option<State> {
     let solid = fields.known(entity::SOLID);
     let shape = match solid.unwrap_or(0).to_le_bytes().map(f32::from) {
         [0.0, ..] => hit_box(false),
-        [half_width, below, above, _] => Shape::upright(Form::Box, half_width, -below, (above - 32.0).max(-below)),
+        [half_width, below, above, _] => {
+            Shape::upright(Form::Box, half_width, -below, (above - 32.0).max(-below))
+        }
     };
-    let alive = fields.get(entity::FLAGS) & DEAD_FLAG == 0 && fields.known(entity::TYPE).is_none_or(|kind| kind == PLAYER_TYPE);
+    let alive = fields.get(entity::FLAGS) & DEAD_FLAG == 0
+        && fields.known(entity::TYPE).is_none_or(|kind| kind == PLAYER_TYPE);
     let (position, velocity) = (fields.point(entity::POSITION)?, sane(fields.vector(entity::VELOCITY)));
     Some(State { position, velocity, shape, alive, ..blank })
 }

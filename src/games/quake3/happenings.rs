@@ -19,21 +19,60 @@ const OBITUARY: u8 = 73;
 const LIGHTNING_GUN: u32 = 6;
 
 const MEANS_OF_DEATH: [&str; 28] = [
-    "unknown", "shotgun", "gauntlet", "machinegun", "grenade_launcher", "grenade_launcher", "rocket_launcher",
-    "rocket_launcher", "plasmagun", "plasmagun", "railgun", "lightning", "bfg", "bfg", "water", "slime", "lava",
-    "crush", "telefrag", "falling", "suicide", "laser", "trigger_hurt", "nailgun", "chaingun", "prox_launcher",
-    "kamikaze", "juiced",
+    "unknown",
+    "shotgun",
+    "gauntlet",
+    "machinegun",
+    "grenade_launcher",
+    "grenade_launcher",
+    "rocket_launcher",
+    "rocket_launcher",
+    "plasmagun",
+    "plasmagun",
+    "railgun",
+    "lightning",
+    "bfg",
+    "bfg",
+    "water",
+    "slime",
+    "lava",
+    "crush",
+    "telefrag",
+    "falling",
+    "suicide",
+    "laser",
+    "trigger_hurt",
+    "nailgun",
+    "chaingun",
+    "prox_launcher",
+    "kamikaze",
+    "juiced",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Happening {
     /// With no victim, it struck a wall.
-    Bullet { shooter: PlayerId, victim: Option<PlayerId>, at: Vec3 },
+    Bullet {
+        shooter: PlayerId,
+        victim: Option<PlayerId>,
+        at: Vec3,
+    },
     /// It does not name the shooter.
-    Lightning { victim: Option<PlayerId>, at: Vec3 },
+    Lightning {
+        victim: Option<PlayerId>,
+        at: Vec3,
+    },
     /// It starts beside the muzzle and ends at a wall, whatever it passed through.
-    Rail { shooter: PlayerId, start: Vec3, at: Vec3 },
-    Death { victim: PlayerId, attacker: Option<PlayerId>, means: &'static str },
+    Rail {
+        shooter: PlayerId,
+        start: Vec3,
+        at: Vec3,
+    },
+    Death {
+        victim: PlayerId,
+        attacker: Option<PlayerId>,
+        means: &'static str,
+    },
 }
 
 impl Happening {
@@ -43,7 +82,9 @@ impl Happening {
         Some(match kind {
             BULLET_IN_FLESH => Self::Bullet { shooter: other?, victim: player_id(parameter), at: at? },
             BULLET_IN_WALL => Self::Bullet { shooter: other?, victim: None, at: at? },
-            MISSILE_IN_FLESH if fields.get(entity::WEAPON) == LIGHTNING_GUN => Self::Lightning { victim: other, at: at? },
+            MISSILE_IN_FLESH if fields.get(entity::WEAPON) == LIGHTNING_GUN => {
+                Self::Lightning { victim: other, at: at? }
+            }
             MISSILE_IN_WALL => Self::Lightning { victim: None, at: at? },
             RAIL_TRAIL => Self::Rail {
                 shooter: player_id(fields.get(entity::CLIENT))?,

@@ -64,7 +64,8 @@ impl PlayerState {
     }
 
     pub fn is_alive(&self) -> bool {
-        self.get(player::MOVE_TYPE) == NORMAL && self.known(player::STATS).is_none_or(|health| health as i16 > 0)
+        self.get(player::MOVE_TYPE) == NORMAL
+            && self.known(player::STATS).is_none_or(|health| health as i16 > 0)
     }
 
     /// False for spectators, and between maps.

@@ -27,7 +27,9 @@ pub fn recognise(datagrams: &[Datagram]) -> Option<SocketAddr> {
         })
     };
     let connect = datagrams.iter().find(|datagram| asks_to_connect(datagram.payload));
-    connect.map(|connect| connect.destination).or_else(|| [first.source, first.destination].into_iter().find(serves))
+    connect
+        .map(|connect| connect.destination)
+        .or_else(|| [first.source, first.destination].into_iter().find(serves))
 }
 
 fn asks_to_connect(payload: &[u8]) -> bool {

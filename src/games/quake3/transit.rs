@@ -76,7 +76,13 @@ pub struct Transit {
 impl Default for Transit {
     fn default() -> Self {
         let (trips, awaited, quickest, to_client_and_back) = Default::default();
-        Self { sequences: Way::BOTH.map(|way| Sequence::new(way, SEQUENCE_BITS)), trips, awaited, quickest, to_client_and_back }
+        Self {
+            sequences: Way::BOTH.map(|way| Sequence::new(way, SEQUENCE_BITS)),
+            trips,
+            awaited,
+            quickest,
+            to_client_and_back,
+        }
     }
 }
 
@@ -87,7 +93,13 @@ impl Transit {
     }
 
     /// Records a datagram. All but the first fragment of a message have no number of their own.
-    pub fn count(&mut self, way: Way, datagram: &Datagram, sequence: Option<u32>, link: &mut Link) -> Option<Order> {
+    pub fn count(
+        &mut self,
+        way: Way,
+        datagram: &Datagram,
+        sequence: Option<u32>,
+        link: &mut Link,
+    ) -> Option<Order> {
         self.trips.sighted(way, datagram, link);
         let counter = &mut self.sequences[way as usize];
         match sequence {

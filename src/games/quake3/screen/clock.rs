@@ -34,7 +34,8 @@ impl ModelledClock {
             self.shown = self.shown.max(time);
             draw(Frame { at: self.next_frame, render: RenderTime::showing(self.shown) });
             self.has_run_out |= time >= self.newest - Span::from_millis(5);
-            let correction = if std::mem::take(&mut self.has_news) { self.correction(time) } else { Span::ZERO };
+            let correction =
+                if std::mem::take(&mut self.has_news) { self.correction(time) } else { Span::ZERO };
             (self.time, self.next_frame) = (Some(time + correction + FRAME), self.next_frame + FRAME);
         }
         let skipped = (end - self.next_frame).max(Span::ZERO);

@@ -74,9 +74,19 @@ impl Screen {
         viewer.link = Some(link);
         if viewer.lanes.is_empty() {
             let help = "Each frame's time less the newest snapshot's. Below the line it has data in hand; above, it is guessing.";
-            viewer.lanes.push(Lane { title: "Frames".into(), help, scale: (-300.0, 300.0), ..Lane::default() });
+            viewer.lanes.push(Lane {
+                title: "Frames".into(),
+                help,
+                scale: (-300.0, 300.0),
+                ..Lane::default()
+            });
             let help = "Each snapshot's ping. Lost snapshots stand at full height, and those after a rate limit are marked.";
-            viewer.lanes.push(Lane { title: "Snapshots".into(), help, scale: (0.0, 900.0), ..Lane::default() });
+            viewer.lanes.push(Lane {
+                title: "Snapshots".into(),
+                help,
+                scale: (0.0, 900.0),
+                ..Lane::default()
+            });
         }
     }
 
@@ -98,7 +108,9 @@ impl Screen {
         let sent = self.time_of_sending(report.passage, inputs, distance);
         let before = self.sent.replace(sent);
         self.taken.clear();
-        while let Some(next) = self.unanswered.pop_front_if(|next| ahead(next.offer.sequence, report.acknowledged) <= 0) {
+        while let Some(next) =
+            self.unanswered.pop_front_if(|next| ahead(next.offer.sequence, report.acknowledged) <= 0)
+        {
             let is_acknowledged = next.offer.sequence == report.acknowledged;
             let outcome = self.outcome(&next, is_acknowledged, distance);
             // The packet before did not know of it, and this one does.
@@ -138,23 +150,38 @@ impl Screen {
     /// Seen from afar, a packet was sent a steady step after the last, unless it came sooner than that.
     fn time_of_sending(&self, passage: Passage, inputs: &[Input], distance: Span) -> CaptureTime {
         let latest = if passage.is_from_start { passage.seen } else { passage.seen - distance };
-        let steady = self.packets.back().zip(inputs.last()).filter(|_| !passage.is_from_start).map(|(&(sent, time), last)| {
-            sent + (server_time(last.time) - server_time(time)).max(self.frame_step * inputs.len() as i64)
-        });
-        let sent = steady.filter(|&steady| steady < latest).map_or(latest, |steady| steady + (latest - steady) / 8);
+        let steady = self.packets.back().zip(inputs.last()).filter(|_| !passage.is_from_start).map(
+            |(&(sent, time), last)| {
+                sent + (server_time(last.time) - server_time(time)).max(self.frame_step * inputs.len() as i64)
+            },
+        );
+        let sent =
+            steady.filter(|&steady| steady < latest).map_or(latest, |steady| steady + (latest - steady) / 8);
         sent.max(self.sent.map_or(sent, |before| before + Span(2)))
     }
 
     /// When the client took a snapshot, or why it never did.
-    fn outcome(&mut self, next: &Unanswered, is_acknowledged: bool, distance: Span) -> Result<CaptureTime, Starvation> {
+    fn outcome(
+        &mut self,
+        next: &Unanswered,
+        is_acknowledged: bool,
+        distance: Span,
+    ) -> Result<CaptureTime, Starvation> {
         let due = next.passage.seen + distance;
         match next.passage.arrival {
             Arrival::At(at) => {
-                let overtakes = |later: &Unanswered| matches!(later.passage.arrival, Arrival::At(then) if then < at);
-                if !is_acknowledged && self.unanswered.iter().any(overtakes) { Err(Starvation::Late) } else { Ok(at) }
+                let overtakes =
+                    |later: &Unanswered| matches!(later.passage.arrival, Arrival::At(then) if then < at);
+                if !is_acknowledged && self.unanswered.iter().any(overtakes) {
+                    Err(Starvation::Late)
+                } else {
+                    Ok(at)
+                }
             }
             Arrival::Lost if !is_acknowledged => Err(Starvation::Lost),
-            Arrival::Unseen if !is_acknowledged && next.overdue > LEAST_GRACE + self.lateness * 4 => Err(Starvation::Lost),
+            Arrival::Unseen if !is_acknowledged && next.overdue > LEAST_GRACE + self.lateness * 4 => {
+                Err(Starvation::Lost)
+            }
             Arrival::Lost | Arrival::Unseen => {
                 if is_acknowledged && next.overdue > Span::ZERO {
                     self.lateness += (next.overdue.min(self.lateness * 3 + LEAST_GRACE) - self.lateness) / 16;
@@ -164,11 +191,20 @@ impl Screen {
         }
     }
 
-    fn write(&mut self, next: Unanswered, outcome: Result<CaptureTime, Starvation>, distance: Span, tick: Span, viewer: &mut Viewer) {
-        viewer.arrivals = if next.passage.arrival == Arrival::Unseen { Basis::Modelled } else { Basis::Observed };
+    fn write(
+        &mut self,
+        next: Unanswered,
+        outcome: Result<CaptureTime, Starvation>,
+        distance: Span,
+        tick: Span,
+        viewer: &mut Viewer,
+    ) {
+        viewer.arrivals =
+            if next.passage.arrival == Arrival::Unseen { Basis::Modelled } else { Basis::Observed };
         let at = outcome.unwrap_or(next.passage.seen + distance);
         let answered = self.packets.iter().rfind(|&&(_, time)| time <= next.command_time);
-        let ping = answered.map_or(if self.packets.is_empty() { Span::ZERO } else { NO_PING }, |&(sent, _)| at - sent);
+        let ping = answered
+            .map_or(if self.packets.is_empty() { Span::ZERO } else { NO_PING }, |&(sent, _)| at - sent);
         let (time, sequence) = (next.offer.time, next.offer.sequence);
         let at = self.updates.add(next.offer, at, outcome.err(), ping, tick, viewer);
         match (outcome, next.passage.arrival) {
@@ -184,7 +220,14 @@ impl Screen {
     }
 
     /// The first new command names the frame that sent the packet before, and the rest follow evenly.
-    fn add_frames(&mut self, inputs: &[Input], before: Option<CaptureTime>, sent: CaptureTime, follows_gap: bool, viewer: &mut Viewer) {
+    fn add_frames(
+        &mut self,
+        inputs: &[Input],
+        before: Option<CaptureTime>,
+        sent: CaptureTime,
+        follows_gap: bool,
+        viewer: &mut Viewer,
+    ) {
         let (count, last) = (inputs.len() as i64, server_time(inputs[inputs.len() - 1].time));
         let rendered = last - server_time(inputs[0].time);
         let steady = before.filter(|&before| !follows_gap && sent - before < PATIENCE);
@@ -222,7 +265,9 @@ impl Screen {
 
 #[inline]
 fn add_frame(frame: Frame, newest: Option<ServerTime>, viewer: &mut Viewer) {
-    let Some(newest) = newest.filter(|_| viewer.frames.last().is_none_or(|last| last.at <= frame.at)) else { return };
+    let Some(newest) = newest.filter(|_| viewer.frames.last().is_none_or(|last| last.at <= frame.at)) else {
+        return;
+    };
     let beyond = frame.render.shown() - newest;
     let tone = if beyond > Span::ZERO { Tone::Extrapolated } else { Tone::Interpolated };
     viewer.frames.push(frame);

@@ -37,12 +37,23 @@ impl UpdateLog {
     }
 
     /// Writes a snapshot, with a bar as tall as `height` in the viewer's last lane. Gives the moment written.
-    pub fn add(&mut self, offer: Offer, at: CaptureTime, missed: Option<Starvation>, height: Span, tick: Span, viewer: &mut Viewer) -> CaptureTime {
+    pub fn add(
+        &mut self,
+        offer: Offer,
+        at: CaptureTime,
+        missed: Option<Starvation>,
+        height: Span,
+        tick: Span,
+        viewer: &mut Viewer,
+    ) -> CaptureTime {
         let before = viewer.updates.last().map_or(at, |last| last.at);
         let at = at.max(before);
         if let Some((sequence, time)) = self.last.replace((offer.sequence, offer.time)) {
             let (skipped, elapsed) = (i64::from(ahead(offer.sequence, sequence)) - 1, offer.time - time);
-            let is_capture_fault = self.uncaptured.take().is_some_and(|acknowledged| ahead(acknowledged, earlier(offer.sequence, 1)) <= 0);
+            let is_capture_fault = self
+                .uncaptured
+                .take()
+                .is_some_and(|acknowledged| ahead(acknowledged, earlier(offer.sequence, 1)) <= 0);
             let (count, reason) = match skipped {
                 1.. if offer.gaps_are_loss && !is_capture_fault => (skipped, Starvation::Lost),
                 0 if offer.follows_throttling => ((elapsed / tick.0).0 - 1, Starvation::Throttled),
@@ -67,6 +78,10 @@ impl UpdateLog {
 /// With no height, the bar fills the lane.
 fn add_bar(at: CaptureTime, height: Option<Span>, tone: Tone, viewer: &mut Viewer) {
     if let Some(lane) = viewer.lanes.last_mut() {
-        lane.bars.push(Bar { at, value: height.map_or(lane.scale.1, |height| height.millis().max(0.0) as f32), tone });
+        lane.bars.push(Bar {
+            at,
+            value: height.map_or(lane.scale.1, |height| height.millis().max(0.0) as f32),
+            tone,
+        });
     }
 }

@@ -41,9 +41,18 @@ pub struct Figure {
 
 impl Sight {
     /// `index` is the place of the first state that follows the command. `round` is the server's, if it fired on it.
-    pub fn of(log: &Log, firing: Firing, index: usize, round: Option<&Round>, scene: &Scene, game: &Match) -> Self {
+    pub fn of(
+        log: &Log,
+        firing: Firing,
+        index: usize,
+        round: Option<&Round>,
+        scene: &Scene,
+        game: &Match,
+    ) -> Self {
         let stance = firing.weapon.is_instant().then(|| predicted(log, &firing, index, round)).flatten();
-        let rays = stance.map(|it| firing.weapon.rays(it.client_muzzle(), it.aim, scene.seed(&firing))).unwrap_or_default();
+        let rays = stance
+            .map(|it| firing.weapon.rays(it.client_muzzle(), it.aim, scene.seed(&firing)))
+            .unwrap_or_default();
         let mut sight = Self { firing, stance, rays, figures: Vec::new() };
         if let Some(viewer) = game.viewers.get(&scene.seat.player).filter(|_| stance.is_some()) {
             let others = game.players.keys().filter(|&&id| scene.is_other(id));
@@ -54,18 +63,30 @@ impl Sight {
 
     fn figure(&self, id: PlayerId, viewer: &Viewer, game: &Match) -> Option<Figure> {
         let slack = if viewer.arrivals == Basis::Observed { SEEN_SLACK } else { ESTIMATED_SLACK };
-        let (at, render) = (self.firing.command.shown, RenderTime::showing(server_time(self.firing.command.input.time)));
+        let (at, render) =
+            (self.firing.command.shown, RenderTime::showing(server_time(self.firing.command.input.time)));
         let all = game.drawn(viewer, id, &[at - slack, at, at + slack].map(|at| Frame { at, render }));
         let drawn = all[1].filter(|drawn| drawn.alive)?;
         let (margin, ray) = nearest(&self.rays, &drawn.body)?;
         let [sooner, later] = [all[0], all[2]].map(|other| match other.filter(|other| other.alive) {
             Some(other) if other.body == drawn.body => margin,
-            other => other.and_then(|other| nearest(&self.rays, &other.body)).map_or(f32::NEG_INFINITY, |near| near.0),
+            other => other
+                .and_then(|other| nearest(&self.rays, &other.body))
+                .map_or(f32::NEG_INFINITY, |near| near.0),
         });
         // A ray that starts inside a box does not hit it.
-        let meets = |(number, ray): (usize, &Ray)| Some((number, ray.entry(&drawn.body).filter(|&entry| entry > 0.0)?));
+        let meets = |(number, ray): (usize, &Ray)| {
+            Some((number, ray.entry(&drawn.body).filter(|&entry| entry > 0.0)?))
+        };
         let entry = self.rays.iter().enumerate().filter(|_| margin >= 0.0).find_map(meets);
-        Some(Figure { id, drawn, ray, margin, entry, margins: (margin.min(sooner).min(later), margin.max(sooner).max(later)) })
+        Some(Figure {
+            id,
+            drawn,
+            ray,
+            margin,
+            entry,
+            margins: (margin.min(sooner).min(later), margin.max(sooner).max(later)),
+        })
     }
 
     /// The player whom the first ray to hit anyone meets first, short of a wall.
@@ -82,13 +103,18 @@ fn predicted(log: &Log, firing: &Firing, index: usize, round: Option<&Round>) ->
     let is_surprise = |&next: &usize| {
         let (before, Some(after)) = (&log.states[next - 1].state, log.states.get(next)) else { return true };
         let after = &after.state;
-        let lost_commands = log.between(before.command_time(), after.command_time()).any(|it| log.was_lost(it));
-        after.was_hurt_since(before) || after.is_alive() != before.is_alive() || after.teleported_since(before) || lost_commands
+        let lost_commands =
+            log.between(before.command_time(), after.command_time()).any(|it| log.was_lost(it));
+        after.was_hurt_since(before)
+            || after.is_alive() != before.is_alive()
+            || after.teleported_since(before)
+            || lost_commands
     };
     if let Some(surprise) = (known + 1..=index).find(is_surprise) {
         return Stance::at(log, &firing.command, &log.states[surprise - 1].state, None);
     }
-    let mut stance = Stance::at(log, &firing.command, &log.states[index - 1].state, Some(&log.states[index].state))?;
+    let mut stance =
+        Stance::at(log, &firing.command, &log.states[index - 1].state, Some(&log.states[index].state))?;
     if let Some(ray) = round.filter(|round| round.has_exact_muzzle).and_then(|round| round.rays.first()) {
         stance.pin(ray.origin);
     }
@@ -98,10 +124,14 @@ fn predicted(log: &Log, firing: &Firing, index: usize, round: Option<&Round>) ->
 /// How a player came to be drawn where they were, if that took any guessing.
 pub fn guess(drawn: &Drawn, firing: &Firing, viewer: &Viewer, game: &Match) -> Option<Guess> {
     let is_interpolated = drawn.mode == Mode::Interpolated;
-    let span = if is_interpolated { drawn.toward } else { server_time(firing.command.input.time) } - drawn.from;
-    let around = viewer.updates.range(firing.command.shown - span - Span::from_secs(1)..firing.command.shown + Span::from_secs(1));
+    let span =
+        if is_interpolated { drawn.toward } else { server_time(firing.command.input.time) } - drawn.from;
+    let around = viewer
+        .updates
+        .range(firing.command.shown - span - Span::from_secs(1)..firing.command.shown + Span::from_secs(1));
     let next = around.filter(|update| update.time > drawn.from).min_by_key(|update| update.time);
-    let is_late = |next_time| !is_interpolated && span > USUAL_OVERRUN && next_time - drawn.from <= game.longest_step;
+    let is_late =
+        |next_time| !is_interpolated && span > USUAL_OVERRUN && next_time - drawn.from <= game.longest_step;
     let starved = next.and_then(|next| next.missed.or(is_late(next.time).then_some(Starvation::Late)));
     let guess = Guess { mode: drawn.mode, span, starved: starved.map(|reason| (reason, viewer.arrivals)) };
     (!is_interpolated || span > game.tick).then_some(guess)

@@ -34,8 +34,12 @@ impl Case<'_> {
         shot.game_ms = Some(firing.command.input.time.into());
         shot.judged = firing.weapon.is_instant();
         let round = self.round();
-        let judged = round.and_then(|round| if let Arrival::At(at) = round.firing.command.arrival { Some(at) } else { None });
-        shot.journey = Journey { sent: Some(firing.command.sent), judged, told: round.and_then(|round| round.told) };
+        let judged =
+            round.and_then(
+                |round| if let Arrival::At(at) = round.firing.command.arrival { Some(at) } else { None },
+            );
+        shot.journey =
+            Journey { sent: Some(firing.command.sent), judged, told: round.and_then(|round| round.told) };
         if shot.judged {
             shot.muzzle_rounding = MUZZLE_ROUNDING;
             self.add_verdicts(&mut shot);
@@ -70,27 +74,41 @@ impl Case<'_> {
             _ if self.sight.stance.is_none() => Verdict::Unknown,
             struck => struck.map_or(Verdict::Miss, |figure| Verdict::Hit(Some(figure.id))),
         };
-        shot.client = Side { verdict, ray: self.sight.rays.first().copied(), blocked_at: wall, ..Side::default() };
+        shot.client =
+            Side { verdict, ray: self.sight.rays.first().copied(), blocked_at: wall, ..Side::default() };
         shot.server = match self.server {
             Ok((round, trace)) => {
                 shot.rewind = Some(trace.rewind);
                 // A dead body stops a bullet too.
-                let stopped = round.impact.filter(|_| trace.verdict == Verdict::Miss).map(|_| round.clear_for());
-                Side { verdict: trace.verdict, basis: trace.basis, ray: round.rays.first().copied(), blocked_at: round.wall().or(stopped), ..Side::default() }
+                let stopped =
+                    round.impact.filter(|_| trace.verdict == Verdict::Miss).map(|_| round.clear_for());
+                Side {
+                    verdict: trace.verdict,
+                    basis: trace.basis,
+                    ray: round.rays.first().copied(),
+                    blocked_at: round.wall().or(stopped),
+                    ..Side::default()
+                }
             }
             Err(Some(_)) => Side { verdict: Verdict::Miss, basis: Basis::Observed, ..Side::default() },
             Err(None) => Side::default(),
         };
         // A rail or a blast that hits several players has hit the one on the screen if it could have.
         let hits_many = matches!(self.sight.firing.weapon.kind, Kind::Rail | Kind::Shotgun);
-        let is_plausible = |it: &&Target| it.rewound.present.alive && it.margin > if it.rewound.is_exact { -SURFACE } else { -CLEAR_MARGIN };
-        if hits_many && shot.server.verdict.target().is_some() && self.target(verdict.target()).filter(is_plausible).is_some() {
+        let is_plausible = |it: &&Target| {
+            it.rewound.present.alive && it.margin > if it.rewound.is_exact { -SURFACE } else { -CLEAR_MARGIN }
+        };
+        if hits_many
+            && shot.server.verdict.target().is_some()
+            && self.target(verdict.target()).filter(is_plausible).is_some()
+        {
             shot.server.verdict = verdict;
         }
     }
 
     fn add_subject(&self, shot: &mut Shot) {
-        let nearest_miss = self.sight.figures.iter().max_by(|a, b| a.margin.total_cmp(&b.margin)).map(|figure| figure.id);
+        let nearest_miss =
+            self.sight.figures.iter().max_by(|a, b| a.margin.total_cmp(&b.margin)).map(|figure| figure.id);
         shot.subject = shot.client.verdict.target().or(shot.server.verdict.target()).or(nearest_miss);
         let Some(subject) = shot.subject else { return };
         let viewer = self.game.viewers.get(&shot.shooter);
@@ -100,7 +118,8 @@ impl Case<'_> {
         }
         if let Some((target, round)) = self.target(shot.subject).zip(self.round()) {
             let body = target.rewound.body;
-            (shot.server.ray, shot.server.body) = (nearest(&round.rays, &body).map(|near| near.1), Some(body));
+            (shot.server.ray, shot.server.body) =
+                (nearest(&round.rays, &body).map(|near| near.1), Some(body));
             let is_rewind_seen = shot.rewind.is_some_and(|rewind| rewind.basis == Basis::Observed);
             if target.rewound.is_exact && round.has_exact_muzzle && is_rewind_seen {
                 shot.server.geometry = Basis::Observed;
@@ -108,11 +127,17 @@ impl Case<'_> {
         }
         if let Some(player) = self.game.players.get(&subject) {
             let shown = server_time(self.sight.firing.command.input.time);
-            shot.true_position = true_body(&player.states, shown, self.game.tick).map(|(body, ..)| body.position);
-            shot.velocity = player.states.split(|state| state.time <= shown).0.next_back().map(|state| state.velocity);
+            shot.true_position =
+                true_body(&player.states, shown, self.game.tick).map(|(body, ..)| body.position);
+            shot.velocity =
+                player.states.split(|state| state.time <= shown).0.next_back().map(|state| state.velocity);
         }
         if let Some(wall) = self.round().and_then(Round::wall) {
-            shot.facts.push(Fact::new("Wall along the server's ray", format_args!("{wall:.0} u"), Basis::Observed));
+            shot.facts.push(Fact::new(
+                "Wall along the server's ray",
+                format_args!("{wall:.0} u"),
+                Basis::Observed,
+            ));
         }
     }
 
@@ -121,16 +146,25 @@ impl Case<'_> {
             Ok(server) => server,
             Err(fault) => return shot.faults.extend(fault),
         };
-        let delay = server_time(round.firing.command.input.time) - server_time(self.sight.firing.command.input.time);
+        let delay =
+            server_time(round.firing.command.input.time) - server_time(self.sight.firing.command.input.time);
         if !self.client_fired || delay != Span::ZERO {
             shot.faults.push(Fault::Retimed(self.client_fired.then_some(delay)));
         }
-        let Some(figure) = self.figure(shot.client.verdict.target()).filter(|it| trace.verdict.target() != Some(it.id)) else { return };
+        let Some(figure) =
+            self.figure(shot.client.verdict.target()).filter(|it| trace.verdict.target() != Some(it.id))
+        else {
+            return;
+        };
         let struck_corpse = round.impact.is_some_and(|impact| impact.victim == Some(figure.id));
         shot.faults.extend(match self.target(Some(figure.id)) {
             _ if self.scene.settings.has_left(figure.id) => Some(Fault::TargetLeft),
             Some(it) if it.rewound.present.life != figure.drawn.life => Some(Fault::TargetRespawned),
-            Some(it) if !it.rewound.present.alive || it.rewound.is_dying && (it.margin > 0.0 || struck_corpse) => Some(Fault::TargetDead),
+            Some(it)
+                if !it.rewound.present.alive || it.rewound.is_dying && (it.margin > 0.0 || struck_corpse) =>
+            {
+                Some(Fault::TargetDead)
+            }
             _ => None,
         });
         if shot.server.verdict == shot.client.verdict {
@@ -146,20 +180,72 @@ impl Case<'_> {
         let contenders = || self.contenders(shot);
         let is_bullet = self.sight.firing.weapon.scatter() > 0.0;
         let doubts = [
-            (contenders().any(|it| it.margin.abs() <= error), "The ray passed closer to the edge of the target than the shooter's own position is known.", TELEMETRY),
-            (contenders().any(|it| it.margins.0 < 0.0 && it.margins.1 >= 0.0), "The verdict on screen turns on just when a snapshot arrived.", "Capture at the client."),
-            (self.lacks_walls(shot), "Nothing shows whether a wall stood between the shooter and the target.", TELEMETRY),
-            (self.sight.firing.command.follows_gap, "The user commands just before this one are missing, and one of them may have fired.", "Capture at the client."),
-            (self.lacks_snapshots(shot), "The capture missed a snapshot that the client drew from.", "Capture with a larger buffer (tcpdump -B 8192)."),
-            (self.server.is_ok_and(|(_, trace)| trace.is_ambiguous), "The server's hit counter does not tell this round from other damage at that moment.", AT_BOTH),
-            (self.is_victim_unsure(shot), "The server does not name whom it hit, and the positions known do not settle it.", AT_BOTH),
-            (self.server.is_err_and(|fault| fault.is_none()), "The capture ends before the server's answer.", "Keep capturing for a second after the shot."),
-            (!self.client_fired, "The client's own belief is modelled, and it may have fired after all.", TELEMETRY),
-            (self.scene.settings.family == Family::Mod, "This mod may draw players, and shape their boxes, by rules of its own.", TELEMETRY),
-            (self.scene.settings.family == Family::Quake3 && is_bullet, "The server rolls this weapon's spread, which the shooter's screen cannot know.", TELEMETRY),
-            (!self.scene.is_known() && self.turns_on_extrapolation(shot), "The mod is unknown, and the verdict on screen turns on whether it extrapolates.", FROM_THE_START),
+            (
+                contenders().any(|it| it.margin.abs() <= error),
+                "The ray passed closer to the edge of the target than the shooter's own position is known.",
+                TELEMETRY,
+            ),
+            (
+                contenders().any(|it| it.margins.0 < 0.0 && it.margins.1 >= 0.0),
+                "The verdict on screen turns on just when a snapshot arrived.",
+                "Capture at the client.",
+            ),
+            (
+                self.lacks_walls(shot),
+                "Nothing shows whether a wall stood between the shooter and the target.",
+                TELEMETRY,
+            ),
+            (
+                self.sight.firing.command.follows_gap,
+                "The user commands just before this one are missing, and one of them may have fired.",
+                "Capture at the client.",
+            ),
+            (
+                self.lacks_snapshots(shot),
+                "The capture missed a snapshot that the client drew from.",
+                "Capture with a larger buffer (tcpdump -B 8192).",
+            ),
+            (
+                self.server.is_ok_and(|(_, trace)| trace.is_ambiguous),
+                "The server's hit counter does not tell this round from other damage at that moment.",
+                AT_BOTH,
+            ),
+            (
+                self.is_victim_unsure(shot),
+                "The server does not name whom it hit, and the positions known do not settle it.",
+                AT_BOTH,
+            ),
+            (
+                self.server.is_err_and(|fault| fault.is_none()),
+                "The capture ends before the server's answer.",
+                "Keep capturing for a second after the shot.",
+            ),
+            (
+                !self.client_fired,
+                "The client's own belief is modelled, and it may have fired after all.",
+                TELEMETRY,
+            ),
+            (
+                self.scene.settings.family == Family::Mod,
+                "This mod may draw players, and shape their boxes, by rules of its own.",
+                TELEMETRY,
+            ),
+            (
+                self.scene.settings.family == Family::Quake3 && is_bullet,
+                "The server rolls this weapon's spread, which the shooter's screen cannot know.",
+                TELEMETRY,
+            ),
+            (
+                !self.scene.is_known() && self.turns_on_extrapolation(shot),
+                "The mod is unknown, and the verdict on screen turns on whether it extrapolates.",
+                FROM_THE_START,
+            ),
         ];
-        doubts.into_iter().filter(|doubt| doubt.0).map(|(_, problem, remedy)| Notice::new(problem, remedy)).collect()
+        doubts
+            .into_iter()
+            .filter(|doubt| doubt.0)
+            .map(|(_, problem, remedy)| Notice::new(problem, remedy))
+            .collect()
     }
 
     /// The players who could change the verdict on screen: all but those behind a wall or the one struck.
@@ -173,12 +259,15 @@ impl Case<'_> {
         let entry = self.figure(shot.client.verdict.target()).and_then(|figure| figure.entry);
         let is_beside = |round: &&Round| {
             let muzzles = round.rays.first().zip(self.sight.rays.first());
-            muzzles.is_some_and(|(server, client)| server.origin.distance(client.origin) < 4.0 * MUZZLE_ROUNDING)
+            muzzles
+                .is_some_and(|(server, client)| server.origin.distance(client.origin) < 4.0 * MUZZLE_ROUNDING)
         };
         let twin = self.twin().filter(is_beside);
         match entry {
             _ if shot.client.verdict == shot.server.verdict && shot.client.verdict != Verdict::Miss => false,
-            Some((_, distance)) => twin.is_none_or(|round| round.clear_for() + 2.0 * MUZZLE_ROUNDING < distance),
+            Some((_, distance)) => {
+                twin.is_none_or(|round| round.clear_for() + 2.0 * MUZZLE_ROUNDING < distance)
+            }
             None => twin.is_none() && self.sight.struck(None).is_some(),
         }
     }
@@ -190,14 +279,21 @@ impl Case<'_> {
     /// With a hit on both sides, the outcome turns on who the server's victim was.
     fn is_victim_unsure(&self, shot: &Shot) -> bool {
         let Ok((round, trace)) = self.server else { return false };
-        let (Some(seen), Verdict::Hit(victim)) = (shot.client.verdict.target(), shot.server.verdict) else { return false };
+        let (Some(seen), Verdict::Hit(victim)) = (shot.client.verdict.target(), shot.server.verdict) else {
+            return false;
+        };
         let is_named = round.impact.is_some_and(|impact| impact.victim.is_some());
-        let rivals = trace.targets.iter().filter(|it| it.id != seen && it.rewound.present.alive && it.margin > -CLEAR_MARGIN);
+        let rivals = trace
+            .targets
+            .iter()
+            .filter(|it| it.id != seen && it.rewound.present.alive && it.margin > -CLEAR_MARGIN);
         let seen = self.target(Some(seen));
         !is_named
             && match victim == seen.map(|it| it.id) {
                 true => rivals.count() > 0 && seen.is_none_or(|it| it.margin < CLEAR_MARGIN),
-                false => seen.is_none_or(|it| it.rewound.present.alive && !(it.rewound.is_exact && it.margin < -CLEAR_MARGIN)),
+                false => seen.is_none_or(|it| {
+                    it.rewound.present.alive && !(it.rewound.is_exact && it.margin < -CLEAR_MARGIN)
+                }),
             }
     }
 
@@ -205,7 +301,8 @@ impl Case<'_> {
         self.contenders(shot).filter(|figure| figure.drawn.mode != Mode::Interpolated).any(|figure| {
             let states = self.game.players.get(&figure.id).map(|player| &player.states);
             let held = states.and_then(|states| true_body(states, figure.drawn.from, self.game.tick));
-            held.and_then(|(body, ..)| nearest(&self.sight.rays, &body)).is_none_or(|near| (near.0 >= 0.0) != (figure.margin >= 0.0))
+            held.and_then(|(body, ..)| nearest(&self.sight.rays, &body))
+                .is_none_or(|near| (near.0 >= 0.0) != (figure.margin >= 0.0))
         })
     }
 }

@@ -18,7 +18,8 @@ impl Log {
     /// The place of the newest state that the client had when it made a command.
     pub fn known_at(&self, command: &Command) -> Option<usize> {
         self.states.iter().rposition(|own| {
-            own.taken.is_some_and(|taken| taken <= command.made) && own.state.command_time() < command.input.time
+            own.taken.is_some_and(|taken| taken <= command.made)
+                && own.state.command_time() < command.input.time
         })
     }
 
@@ -50,23 +51,33 @@ impl Log {
     /// What the server did between two of its states: the rule's answer, held to what the later one shows.
     pub fn fired_on_server(&self, before: &Own, after: &Own) -> Vec<Firing> {
         let commands = self.between(before.state.command_time(), after.state.command_time());
-        let Some(last) = commands.clone().next_back().filter(|_| commands.clone().any(|it| it.input.fires())) else {
+        let Some(last) = commands.clone().next_back().filter(|_| commands.clone().any(|it| it.input.fires()))
+        else {
             return Vec::new();
         };
         let run = commands.filter(|command| command.seal.is_none() && !self.was_lost(command));
         let (start, end) = (Trigger::of(&before.state, &last.input), Trigger::of(&after.state, &last.input));
         let mut trigger = start;
-        let fire = |command: &Command| Some(Firing { command: *command, weapon: trigger.pull(&command.input)? });
+        let fire =
+            |command: &Command| Some(Firing { command: *command, weapon: trigger.pull(&command.input)? });
         let mut fired: Vec<_> = run.clone().filter_map(fire).collect();
         let rounds = start.rounds_until(&end);
-        if !after.state.is_alive() || after.state.teleported_since(&before.state) && !trigger.agrees_with(&end) {
+        if !after.state.is_alive()
+            || after.state.teleported_since(&before.state) && !trigger.agrees_with(&end)
+        {
             fired.truncate(rounds.unwrap_or(end.has_fired_since(&start).into()));
         } else if !trigger.agrees_with(&end) && !after.state.is_followed() {
             // Commands were lost unseen. The weapon's cooling time still tells which one fired last.
-            let last_round = end.last_round().filter(|&(_, due)| due > before.state.command_time() && rounds != Some(0));
-            fired.truncate(if last_round.is_some() { rounds.unwrap_or(fired.len()).saturating_sub(1) } else { 0 });
+            let last_round =
+                end.last_round().filter(|&(_, due)| due > before.state.command_time() && rounds != Some(0));
+            fired.truncate(if last_round.is_some() {
+                rounds.unwrap_or(fired.len()).saturating_sub(1)
+            } else {
+                0
+            });
             let firing = last_round.and_then(|(weapon, due)| {
-                let command = run.clone().find(|command| command.input.time >= due && command.input.fires())?;
+                let command =
+                    run.clone().find(|command| command.input.time >= due && command.input.fires())?;
                 Some(Firing { command: *command, weapon })
             });
             fired.retain(|old| firing.is_some_and(|last| old.command.input.time < last.command.input.time));

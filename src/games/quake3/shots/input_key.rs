@@ -25,7 +25,8 @@ pub fn solve<'a>(pairs: impl Iterator<Item = (&'a Input, &'a PlayerState)>) -> O
 
 /// Pitch and yaw, in 65536ths of a turn.
 pub fn view_angles(state: &PlayerState) -> [u16; 2] {
-    player::VIEW_ANGLES.map(|field| (f32::from_bits(state.get(field)) * (65536.0 / 360.0)).round() as i32 as u16)
+    player::VIEW_ANGLES
+        .map(|field| (f32::from_bits(state.get(field)) * (65536.0 / 360.0)).round() as i32 as u16)
 }
 
 /// The key with the fewest faults, if no other has as few.

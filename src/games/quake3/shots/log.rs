@@ -63,7 +63,8 @@ impl Log {
 
     /// The commands with times after `after`, up to and with `until`.
     pub fn between(&self, after: i32, until: i32) -> impl DoubleEndedIterator<Item = &Command> + Clone {
-        let [start, end] = [after, until].map(|time| self.commands.partition_point(|it| it.input.time <= time));
+        let [start, end] =
+            [after, until].map(|time| self.commands.partition_point(|it| it.input.time <= time));
         self.commands.range(start..end.max(start))
     }
 
@@ -86,12 +87,23 @@ impl Log {
 
     pub fn note_taken(&mut self, taken: &[(ServerTime, CaptureTime)]) {
         for &(time, at) in taken {
-            self.states.iter_mut().rfind(|own| own.time == time).into_iter().for_each(|own| own.taken = Some(at));
+            self.states
+                .iter_mut()
+                .rfind(|own| own.time == time)
+                .into_iter()
+                .for_each(|own| own.taken = Some(at));
         }
     }
 
     /// Takes a packet's commands. `moments` has one more entry than there are new ones among them.
-    pub fn add_inputs(&mut self, inputs: &[Input], moments: &[CaptureTime], passage: Passage, seal: Option<Seal>, follows_gap: bool) {
+    pub fn add_inputs(
+        &mut self,
+        inputs: &[Input],
+        moments: &[CaptureTime],
+        passage: Passage,
+        seal: Option<Seal>,
+        follows_gap: bool,
+    ) {
         let (old, new) = inputs.split_at(inputs.partition_point(|input| self.has_passed(input.time)));
         if let Some((first, Arrival::At(at))) = old.first().zip(Some(passage.arrival)) {
             for command in self.commands.iter_mut().rev().take_while(|it| it.input.time >= first.time) {
@@ -108,16 +120,29 @@ impl Log {
             if self.newest.replace(input.time) != Some(input.time) && self.commands.len() < MOST_ENTRIES {
                 let (input, seal) = key.map_or((input, seal), |key| (input.unkeyed(key), None));
                 let follows_gap = std::mem::take(&mut follows_gap);
-                self.commands.push_back(Command { input, shown: moment[0], made: moment[1], sent, arrival: passage.arrival, seal, follows_gap });
+                self.commands.push_back(Command {
+                    input,
+                    shown: moment[0],
+                    made: moment[1],
+                    sent,
+                    arrival: passage.arrival,
+                    seal,
+                    follows_gap,
+                });
             }
         }
     }
 
     /// Works out the rest of the key of the newest commands, if they need it and enough of them have come.
     pub fn unseal(&mut self, now: CaptureTime) {
-        let Some(seal) = self.commands.back().and_then(|newest| newest.seal).filter(|_| now >= self.next_attempt) else { return };
+        let Some(seal) =
+            self.commands.back().and_then(|newest| newest.seal).filter(|_| now >= self.next_attempt)
+        else {
+            return;
+        };
         self.next_attempt = now + Span::from_millis(300);
-        let sealed_at = |own: &Own| self.command_at(own.state.command_time()).filter(|it| it.seal == Some(seal));
+        let sealed_at =
+            |own: &Own| self.command_at(own.state.command_time()).filter(|it| it.seal == Some(seal));
         let pairs = self.states.iter().rev().filter_map(|own| Some((&sealed_at(own)?.input, &own.state)));
         if let Some(key) = input_key::solve(pairs) {
             self.solved = Some((seal, key));

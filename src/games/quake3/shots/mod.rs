@@ -103,7 +103,8 @@ impl Shooter {
             self.give_up(command_time, scene, game);
         }
         self.release(now, scene, game);
-        self.judged -= self.log.forget_before(self.log.states.partition_point(|old| seen - old.passage.seen > HISTORY));
+        self.judged -=
+            self.log.forget_before(self.log.states.partition_point(|old| seen - old.passage.seen > HISTORY));
         let unjudged = self.log.between(command_time, i32::MAX).next().map(|command| command.made);
         let unanswered = self.unanswered.front().map(|(sight, _)| sight.firing.command.made);
         [unjudged, unanswered, self.held.iter().map(|held| held[0].at).min()].into_iter().flatten().min()
@@ -119,7 +120,8 @@ impl Shooter {
         }
         let rounds = server_side::rounds(log, snapshots, scene);
         for firing in commands.filter_map(|command| log.fired_on_client(command)) {
-            let round = rounds.iter().find(|round| round.firing.command.input.time == firing.command.input.time);
+            let round =
+                rounds.iter().find(|round| round.firing.command.input.time == firing.command.input.time);
             let fault = match firing.command.arrival {
                 _ if log.was_lost(&firing.command) => Fault::ShotLost,
                 _ if !before.state.is_alive() || !after.state.is_alive() => Fault::ShooterDead,
@@ -131,32 +133,50 @@ impl Shooter {
         if rounds.iter().any(|round| round.firing.weapon.kind == Kind::Projectile) {
             self.last_projectile = Some(end);
         }
-        let has_projectiles = self.last_projectile.is_some_and(|fired| end.saturating_sub(fired) < LONGEST_FLIGHT);
+        let has_projectiles =
+            self.last_projectile.is_some_and(|fired| end.saturating_sub(fired) < LONGEST_FLIGHT);
         let known = rounds.first().map(|round| Rule::of(scene, &round.firing));
-        let rules = Rule::ALL.into_iter().filter(|&rule| known.is_some_and(|known| known.is_none_or(|known| known == rule)));
-        let traces: Vec<_> = rules.map(|rule| (rule, server_side::traces(&rounds, rule, snapshots, has_projectiles, scene, game))).collect();
+        let rules = Rule::ALL
+            .into_iter()
+            .filter(|&rule| known.is_some_and(|known| known.is_none_or(|known| known == rule)));
+        let traces: Vec<_> = rules
+            .map(|rule| (rule, server_side::traces(&rounds, rule, snapshots, has_projectiles, scene, game)))
+            .collect();
         for (place, round) in rounds.iter().enumerate() {
             self.answer(round, traces.iter().map(|(rule, traces)| (*rule, &traces[place])), scene, game);
         }
-        let is_overdue = |(sight, _): &mut (Sight, Fault)| end.saturating_sub(sight.firing.command.input.time) > LONGEST_RETIMING;
+        let is_overdue = |(sight, _): &mut (Sight, Fault)| {
+            end.saturating_sub(sight.firing.command.input.time) > LONGEST_RETIMING
+        };
         while let Some((sight, fault)) = self.unanswered.pop_front_if(is_overdue) {
             self.hold_unfired(&sight, Some(fault), scene, game);
         }
     }
 
     /// Pairs a round with the latest that the client fired by then.
-    fn answer<'a>(&mut self, round: &Round, traces: impl Iterator<Item = (Rule, &'a Trace)>, scene: &Scene, game: &Match) {
+    fn answer<'a>(
+        &mut self,
+        round: &Round,
+        traces: impl Iterator<Item = (Rule, &'a Trace)>,
+        scene: &Scene,
+        game: &Match,
+    ) {
         let Firing { command, weapon } = round.firing;
         let is_it = |(sight, fault): &(Sight, Fault)| {
             let time = sight.firing.command.input.time;
-            sight.firing.weapon == weapon && (time == command.input.time || time < command.input.time && *fault != Fault::ShooterDead)
+            sight.firing.weapon == weapon
+                && (time == command.input.time || time < command.input.time && *fault != Fault::ShooterDead)
         };
         let fired = self.unanswered.iter().rposition(is_it).and_then(|place| self.unanswered.remove(place));
         let client_fired = fired.is_some();
-        let sight = fired.map_or_else(|| Sight::of(&self.log, round.firing, self.judged, Some(round), scene, game), |fired| fired.0);
+        let sight = fired.map_or_else(
+            || Sight::of(&self.log, round.firing, self.judged, Some(round), scene, game),
+            |fired| fired.0,
+        );
         let reading = |(rule, trace): (Rule, &Trace)| {
             let margin = round.likeliest(trace).map_or(f32::NEG_INFINITY, |target| target.margin);
-            let is_at_odds = if trace.verdict == Verdict::Miss { margin > CLEAR_MARGIN } else { margin < -CLEAR_MARGIN };
+            let is_at_odds =
+                if trace.verdict == Verdict::Miss { margin > CLEAR_MARGIN } else { margin < -CLEAR_MARGIN };
             if is_at_odds && !trace.is_ambiguous && Rule::of(scene, &round.firing).is_none() {
                 self.ballot.count_against(rule);
             }
@@ -167,7 +187,8 @@ impl Shooter {
     }
 
     fn hold_unfired(&mut self, sight: &Sight, fault: Option<Fault>, scene: &Scene, game: &Match) {
-        self.held.push_back([Case { sight, client_fired: true, server: Err(fault), scene, game }.shot()].into());
+        self.held
+            .push_back([Case { sight, client_fired: true, server: Err(fault), scene, game }.shot()].into());
     }
 
     /// No more states will come: what the client fired after `answered` has no verdict.
@@ -175,19 +196,23 @@ impl Shooter {
         while let Some((sight, fault)) = self.unanswered.pop_front() {
             self.hold_unfired(&sight, Some(fault), scene, game);
         }
-        let fired = self.log.between(answered, i32::MAX).filter_map(|command| self.log.fired_on_client(command));
-        let sights: Vec<_> = fired.map(|firing| Sight::of(&self.log, firing, self.judged + 1, None, scene, game)).collect();
+        let fired =
+            self.log.between(answered, i32::MAX).filter_map(|command| self.log.fired_on_client(command));
+        let sights: Vec<_> =
+            fired.map(|firing| Sight::of(&self.log, firing, self.judged + 1, None, scene, game)).collect();
         sights.iter().for_each(|sight| self.hold_unfired(sight, None, scene, game));
     }
 
     fn release(&mut self, now: CaptureTime, scene: &Scene, game: &mut Match) {
         let winner = self.ballot.winner();
         let is_ready = |held: &mut Readings| {
-            now - held[0].at > LONGEST_HOLD || scene.seat.is_identified() && (held.len() == 1 || winner.is_some())
+            now - held[0].at > LONGEST_HOLD
+                || scene.seat.is_identified() && (held.len() == 1 || winner.is_some())
         };
         while let Some(mut readings) = self.held.pop_front_if(is_ready) {
             let is_estimated = readings.len() > 1;
-            let mut shot = readings.swap_remove(if is_estimated { self.ballot.favourite() as usize } else { 0 });
+            let mut shot =
+                readings.swap_remove(if is_estimated { self.ballot.favourite() as usize } else { 0 });
             shot.shooter = scene.seat.player;
             match winner.filter(|_| is_estimated) {
                 Some(rule) if game.rewind.is_none() => {

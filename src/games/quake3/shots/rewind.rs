@@ -31,7 +31,8 @@ impl Rule {
 
     /// The rule that the settings spell out, if they do.
     pub fn of(scene: &Scene, firing: &Firing) -> Option<Self> {
-        let is_wanted = scene.wishes.compensation.is_none_or(|bits| bits & (1 | firing.weapon.compensation_bit()) != 0);
+        let is_wanted =
+            scene.wishes.compensation.is_none_or(|bits| bits & (1 | firing.weapon.compensation_bit()) != 0);
         match (scene.settings.family, scene.settings.compensates) {
             (Family::OpenArena, Some(true)) if is_wanted => Some(Self::Full),
             (Family::OpenArena, Some(_)) => Some(Self::OneFrame),
@@ -48,7 +49,9 @@ impl Rule {
     pub fn apply(self, firing: &Firing, [before, after]: [&Own; 2], scene: &Scene, tick: Span) -> Rewind {
         let command = &firing.command;
         let (ran, basis) = match (command.arrival, after.lead) {
-            (Arrival::At(at), _) if before.passage.is_from_start => (before.time + (at - before.passage.seen), Basis::Observed),
+            (Arrival::At(at), _) if before.passage.is_from_start => {
+                (before.time + (at - before.passage.seen), Basis::Observed)
+            }
             (_, Some(lead)) => (ServerTime(command.sent.0) + lead, Basis::Modelled),
             (_, None) => (before.time, Basis::Modelled),
         };
@@ -103,11 +106,19 @@ pub struct Rewound {
 pub fn rewound(states: &Series<State>, rewind: &Rewind, game: &Match) -> Option<Rewound> {
     let (mut earlier, mut later) = states.split(|state| state.time <= rewind.now);
     let present = *earlier.next_back().filter(|state| rewind.now - state.time < LONGEST_BRIDGE)?;
-    let is_dying = present.alive && later.next().is_some_and(|next| !next.alive && next.time - rewind.now < LONGEST_BRIDGE);
+    let is_dying = present.alive
+        && later.next().is_some_and(|next| !next.alive && next.time - rewind.now < LONGEST_BRIDGE);
     let (body, is_exact) = match true_body(states, rewind.used, game.tick) {
         Some((body, is_exact, life)) if life == present.life => (body, is_exact && rewind.used < rewind.now),
         // A teleport or a respawn overwrites the player's whole history.
-        _ => (earlier.take_while(|state| state.life == present.life && state.time > rewind.used).last().unwrap_or(&present).body(), false),
+        _ => (
+            earlier
+                .take_while(|state| state.life == present.life && state.time > rewind.used)
+                .last()
+                .unwrap_or(&present)
+                .body(),
+            false,
+        ),
     };
     Some(Rewound { body, is_exact, present, is_dying })
 }
@@ -118,7 +129,8 @@ pub fn rewound(states: &Series<State>, rewind: &Rewind, game: &Match) -> Option<
 pub fn true_body(states: &Series<State>, time: ServerTime, tick: Span) -> Option<(Body, bool, u8)> {
     let (mut earlier, mut later) = states.split(|state| state.time <= time);
     let before = earlier.next_back().filter(|state| time - state.time < LONGEST_BRIDGE)?;
-    let after = later.next().filter(|after| after.life == before.life && after.time - before.time < LONGEST_BRIDGE);
+    let after =
+        later.next().filter(|after| after.life == before.life && after.time - before.time < LONGEST_BRIDGE);
     let Some(after) = after else {
         let position = before.position + before.velocity * (time - before.time).min(tick * 2).secs() as f32;
         return Some((Body { position, ..before.body() }, time == before.time, before.life));

@@ -76,7 +76,11 @@ pub fn rounds(log: &Log, [before, after]: [&Own; 2], scene: &Scene) -> Vec<Round
     let fired = log.fired_on_server(before, after);
     let end = Some(&after.state).filter(|end| !end.teleported_since(&before.state));
     let round = |firing: Firing| {
-        let stance = firing.weapon.is_instant().then(|| Stance::at(log, &firing.command, &before.state, end)).flatten();
+        let stance = firing
+            .weapon
+            .is_instant()
+            .then(|| Stance::at(log, &firing.command, &before.state, end))
+            .flatten();
         let seed = scene.seed(&firing);
         Round {
             firing,
@@ -100,7 +104,9 @@ pub fn rounds(log: &Log, [before, after]: [&Own; 2], scene: &Scene) -> Vec<Round
 fn match_impacts<'a>(rounds: &mut [Round], happenings: impl Iterator<Item = &'a Happening>, scene: &Scene) {
     let mut pairs = Vec::new();
     for (number, happening) in happenings.enumerate() {
-        let fits = |(place, round): (usize, &Round)| Some((round.misfit(happening, scene)?, place, number, *happening));
+        let fits = |(place, round): (usize, &Round)| {
+            Some((round.misfit(happening, scene)?, place, number, *happening))
+        };
         pairs.extend(rounds.iter().enumerate().filter_map(fits));
     }
     pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -119,15 +125,23 @@ impl Round {
         let (ray, weapon) = (self.rays.first()?, self.firing.weapon);
         let is_ours = |shooter: PlayerId| shooter == scene.seat.player || !scene.seat.is_identified();
         let (at, slack) = match (*happening, weapon.kind) {
-            (Happening::Rail { shooter, start, .. }, Kind::Rail) if is_ours(shooter) => (start, 2.0 * WORST_STANCE),
-            (Happening::Bullet { shooter, at, .. }, Kind::Bullet { .. }) if is_ours(shooter) => (at, WORST_STANCE),
+            (Happening::Rail { shooter, start, .. }, Kind::Rail) if is_ours(shooter) => {
+                (start, 2.0 * WORST_STANCE)
+            }
+            (Happening::Bullet { shooter, at, .. }, Kind::Bullet { .. }) if is_ours(shooter) => {
+                (at, WORST_STANCE)
+            }
             (Happening::Lightning { victim, at }, Kind::Lightning) if victim != Some(scene.seat.player) => {
                 (at, (4.0 * self.stance?.error).min(WORST_STANCE))
             }
             _ => return None,
         };
         let (along, aside) = ray.passing(&Body { position: at, ..Body::default() });
-        let scatter = if scene.seed(&self.firing).is_none() || !scene.is_known() { weapon.scatter() * along as f32 } else { 0.0 };
+        let scatter = if scene.seed(&self.firing).is_none() || !scene.is_known() {
+            weapon.scatter() * along as f32
+        } else {
+            0.0
+        };
         Some(aside as f32).filter(|&aside| aside <= IMPACT_TOLERANCE + slack + scatter)
     }
 
@@ -163,7 +177,11 @@ impl Round {
         match (self.impact.zip(self.rays.first()), self.firing.weapon.kind) {
             (Some((impact, ray)), _) => ray.origin.distance(impact.at),
             // Lightning that ends in the air, and a bullet that ends in the sky, leave no mark.
-            (None, Kind::Lightning | Kind::Bullet { .. }) if self.shows_events && self.stance.is_some_and(|it| it.error < 1.0) => f32::INFINITY,
+            (None, Kind::Lightning | Kind::Bullet { .. })
+                if self.shows_events && self.stance.is_some_and(|it| it.error < 1.0) =>
+            {
+                f32::INFINITY
+            }
             (None, _) => 0.0,
         }
     }
@@ -176,20 +194,28 @@ impl Round {
             let (margin, ray) = nearest(&self.rays, &rewound.body)?;
             Some(Target { id, rewound, margin, distance: ray.passing(&rewound.body).0 as f32 })
         });
-        Trace { rewind, targets: targets.collect(), verdict: Verdict::Miss, basis: Basis::Observed, is_ambiguous: false }
+        Trace {
+            rewind,
+            targets: targets.collect(),
+            verdict: Verdict::Miss,
+            basis: Basis::Observed,
+            is_ambiguous: false,
+        }
     }
 
     /// The living player whom the model has this round hit, or come nearest to hitting.
     pub fn likeliest<'a>(&self, trace: &'a Trace) -> Option<&'a Target> {
         let reach = self.wall().map_or(f32::INFINITY, |wall| wall + 30.0);
         let living = trace.targets.iter().filter(|it| it.rewound.present.alive && it.distance < reach);
-        let first_hit = living.clone().filter(|it| it.margin >= 0.0).min_by(|a, b| a.distance.total_cmp(&b.distance));
+        let first_hit =
+            living.clone().filter(|it| it.margin >= 0.0).min_by(|a, b| a.distance.total_cmp(&b.distance));
         first_hit.or_else(|| living.max_by(|a, b| a.margin.total_cmp(&b.margin)))
     }
 
     /// How strongly the evidence speaks for a hit. Events outweigh any margin.
     fn claim(&self, trace: &Trace) -> f32 {
-        let margin = self.likeliest(trace).map_or(-EVENT_WEIGHT / 2.0, |it| it.margin.max(-EVENT_WEIGHT / 2.0));
+        let margin =
+            self.likeliest(trace).map_or(-EVENT_WEIGHT / 2.0, |it| it.margin.max(-EVENT_WEIGHT / 2.0));
         let is_living = |victim| trace.targets.iter().all(|it| it.id != victim || it.rewound.present.alive);
         match (self.firing.weapon.kind, self.impact.map(|impact| impact.victim)) {
             (Kind::Melee | Kind::Projectile, _) => f32::NEG_INFINITY,
@@ -205,9 +231,17 @@ impl Round {
 const EVENT_WEIGHT: f32 = 1000.0;
 
 /// Shares out the hits between two snapshots. With `has_projectiles`, some may be theirs.
-pub fn traces(rounds: &[Round], rule: Rule, snapshots: [&Own; 2], has_projectiles: bool, scene: &Scene, game: &Match) -> Vec<Trace> {
+pub fn traces(
+    rounds: &[Round],
+    rule: Rule,
+    snapshots: [&Own; 2],
+    has_projectiles: bool,
+    scene: &Scene,
+    game: &Match,
+) -> Vec<Trace> {
     let mut traces: Vec<_> = rounds.iter().map(|round| round.trace(rule, snapshots, scene, game)).collect();
-    let mut claims: Vec<_> = rounds.iter().zip(&traces).map(|(round, trace)| round.claim(trace)).enumerate().collect();
+    let mut claims: Vec<_> =
+        rounds.iter().zip(&traces).map(|(round, trace)| round.claim(trace)).enumerate().collect();
     claims.sort_by(|a, b| b.1.total_cmp(&a.1));
     let hits = snapshots[1].state.hits_since(&snapshots[0].state) as usize;
     for (rank, &(place, claim)) in claims.iter().enumerate() {
@@ -216,9 +250,12 @@ pub fn traces(rounds: &[Round], rule: Rule, snapshots: [&Own; 2], has_projectile
         let is_named = claim == EVENT_WEIGHT;
         let is_ruled_out = claim <= -2.0 * EVENT_WEIGHT || has_projectiles && claim < -2.0 * CLEAR_MARGIN;
         // A team-mate takes no damage unless friendly fire is on, and then the counter stands still.
-        let is_friendly = hits == 0 && claim >= 0.0 && likeliest.is_some_and(|it| scene.settings.are_team_mates(it.id, scene.seat.player));
+        let is_friendly = hits == 0
+            && claim >= 0.0
+            && likeliest.is_some_and(|it| scene.settings.are_team_mates(it.id, scene.seat.player));
         if (rank < hits && !is_ruled_out) || is_friendly {
-            trace.verdict = Verdict::Hit(round.impact.and_then(|impact| impact.victim).or(likeliest.map(|it| it.id)));
+            trace.verdict =
+                Verdict::Hit(round.impact.and_then(|impact| impact.victim).or(likeliest.map(|it| it.id)));
         }
         let is_open = !is_named && claim > -EVENT_WEIGHT / 2.0;
         trace.is_ambiguous = is_open && (is_friendly || hits > 0 && (has_projectiles || hits < rounds.len()));

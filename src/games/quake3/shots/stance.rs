@@ -178,7 +178,9 @@ impl Walker {
         let (height, rising) = (self.position.z, self.velocity.z);
         let mut falling = if self.is_grounded { rising } else { rising - self.gravity * seconds };
         self.position += level.extend((rising + falling) / 2.0) * seconds;
-        if let Some(floor) = self.floor.filter(|&floor| !self.is_grounded && height >= floor && self.position.z <= floor) {
+        if let Some(floor) =
+            self.floor.filter(|&floor| !self.is_grounded && height >= floor && self.position.z <= floor)
+        {
             (self.position.z, falling, self.is_grounded) = (floor, 0.0, true);
         }
         self.velocity = level.extend(falling).round();

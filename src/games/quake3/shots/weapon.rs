@@ -19,7 +19,9 @@ pub enum Kind {
     /// It fires only on contact.
     Melee,
     Projectile,
-    Bullet { spread: f32 },
+    Bullet {
+        spread: f32,
+    },
     Shotgun,
     Lightning,
     Rail,
@@ -60,7 +62,8 @@ impl Aim {
     /// From pitch and yaw, in 65536ths of a turn.
     pub fn of([pitch, yaw]: [i16; 2]) -> Self {
         let sin_cos = |angle: i16| (f32::from(angle) * (std::f32::consts::TAU / 65536.0)).sin_cos();
-        let ((sin_pitch, cos_pitch), (sin_yaw, cos_yaw)) = (sin_cos(pitch.clamp(-16000, 16000)), sin_cos(yaw));
+        let ((sin_pitch, cos_pitch), (sin_yaw, cos_yaw)) =
+            (sin_cos(pitch.clamp(-16000, 16000)), sin_cos(yaw));
         Self {
             forward: Vec3::new(cos_pitch * cos_yaw, cos_pitch * sin_yaw, -sin_pitch),
             right: Vec3::new(sin_yaw, -cos_yaw, 0.0),
@@ -92,7 +95,11 @@ impl Weapon {
     /// The rays of one round. OpenArena seeds the spread with the command's time; with no `seed` there is none.
     pub fn rays(&self, origin: Vec3, aim: Aim, seed: Option<i32>) -> SmallVec<[Ray; PELLETS]> {
         let straight = |length| smallvec![Ray { origin, direction: aim.forward, length }];
-        let spread = |forward: Vec3, aside: Vec3| Ray { origin, direction: (forward * FAR + aside * 16.0).normalize(), length: FAR };
+        let spread = |forward: Vec3, aside: Vec3| Ray {
+            origin,
+            direction: (forward * FAR + aside * 16.0).normalize(),
+            length: FAR,
+        };
         match (self.kind, seed.map(|time| Dice(time as u32 % 256))) {
             (Kind::Bullet { spread: width }, Some(mut dice)) => {
                 let (sin, cos) = (dice.roll() * std::f32::consts::TAU).sin_cos();
@@ -101,9 +108,12 @@ impl Weapon {
             }
             (Kind::Shotgun, Some(mut dice)) => {
                 let forward = (aim.forward * 4096.0).trunc().normalize();
-                let right = Vec3::AXES[forward.abs().min_position()].reject_from_normalized(forward).normalize();
+                let right =
+                    Vec3::AXES[forward.abs().min_position()].reject_from_normalized(forward).normalize();
                 let up = forward.cross(right);
-                (0..PELLETS).map(|_| spread(forward, (right * dice.signed() + up * dice.signed()) * 700.0)).collect()
+                (0..PELLETS)
+                    .map(|_| spread(forward, (right * dice.signed() + up * dice.signed()) * 700.0))
+                    .collect()
             }
             (Kind::Lightning, _) => straight(768.0),
             (Kind::Rail, _) => straight(8192.0),
@@ -179,23 +189,35 @@ impl<'a> Trigger<'a> {
         let is_held = input.fires() && !input.is_typing();
         self.awaits_release &= is_held || input.uses_item();
         let is_armed = self.start.is_alive() && !self.start.is_followed() && !self.awaits_release;
-        steps(from, input.time).filter(|_| is_armed).filter_map(|step| self.step(step, input.get(WEAPON).into(), is_held)).last()
+        steps(from, input.time)
+            .filter(|_| is_armed)
+            .filter_map(|step| self.step(step, input.get(WEAPON).into(), is_held))
+            .last()
     }
 
     fn step(&mut self, step: i32, wanted: u32, is_held: bool) -> Option<&'static Weapon> {
         if self.wait > 0 {
             self.wait -= step;
         }
-        if (self.wait <= 0 || self.phase != FIRING) && wanted != self.weapon && self.phase != LOWERING && self.owns(wanted) {
+        if (self.wait <= 0 || self.phase != FIRING)
+            && wanted != self.weapon
+            && self.phase != LOWERING
+            && self.owns(wanted)
+        {
             (self.phase, self.wait) = (LOWERING, self.wait + 200);
         }
         let weapon = Weapon::numbered(self.weapon).filter(|weapon| is_held && weapon.kind != Kind::Melee);
         match (self.phase, weapon) {
             _ if self.wait > 0 => {}
-            (LOWERING, _) => (self.weapon, self.phase, self.wait, self.rounds_spent) = (wanted, RAISING, self.wait + 250, 0),
+            (LOWERING, _) => {
+                (self.weapon, self.phase, self.wait, self.rounds_spent) =
+                    (wanted, RAISING, self.wait + 250, 0)
+            }
             (RAISING, _) => self.phase = READY,
             (_, None) => (self.phase, self.wait) = (READY, 0),
-            (_, Some(_)) if self.ammunition() == Some(0) => (self.phase, self.wait) = (FIRING, self.wait + 500),
+            (_, Some(_)) if self.ammunition() == Some(0) => {
+                (self.phase, self.wait) = (FIRING, self.wait + 500)
+            }
             (_, Some(weapon)) => {
                 (self.phase, self.wait) = (FIRING, self.wait + self.refire(weapon));
                 self.rounds_spent += 1;
@@ -213,7 +235,8 @@ impl<'a> Trigger<'a> {
     /// The weapon that is cooling down, and the time at which it was due to fire.
     pub fn last_round(&self) -> Option<(&'static Weapon, i32)> {
         let weapon = Weapon::numbered(self.weapon).filter(|_| self.wait > 0)?;
-        Some((weapon, self.time.saturating_sub(self.refire(weapon) - self.wait))).filter(|_| self.phase == FIRING)
+        Some((weapon, self.time.saturating_sub(self.refire(weapon) - self.wait)))
+            .filter(|_| self.phase == FIRING)
     }
 
     /// How many rounds have left the weapon in hand by a later state, where its ammunition is counted.

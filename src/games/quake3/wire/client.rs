@@ -35,10 +35,6 @@ impl Input {
         self.fields[field] & (u16::MAX >> (16 - WIDTHS[field]))
     }
 
-    pub fn is_keyed(&self, field: usize) -> bool {
-        self.keyed >> field & 1 == 1
-    }
-
     /// The same input with a further part of the key taken off.
     pub fn unkeyed(mut self, key: u16) -> Self {
         for (field, value) in self.fields.iter_mut().enumerate() {
@@ -66,7 +62,8 @@ impl Input {
 
     #[inline(always)]
     fn read_delta(&mut self, bits: &mut Bits, key: u32) {
-        self.time = if bits.flag() { self.time.wrapping_add(bits.read(8) as i32) } else { bits.read(32) as i32 };
+        self.time =
+            if bits.flag() { self.time.wrapping_add(bits.read(8) as i32) } else { bits.read(32) as i32 };
         if bits.flag() {
             for (field, width) in WIDTHS.into_iter().enumerate() {
                 if bits.flag() {
@@ -147,6 +144,7 @@ impl ClientMessage {
 
 /// A server command's share in the key of user commands.
 pub fn key_of_command(text: &[u8]) -> u32 {
-    let sum: u32 = text.iter().take(32).zip(119..).map(|(&character, weight)| u32::from(character) * weight).sum();
+    let sum: u32 =
+        text.iter().take(32).zip(119..).map(|(&character, weight)| u32::from(character) * weight).sum();
     sum ^ sum >> 10 ^ sum >> 20
 }

@@ -36,7 +36,9 @@ pub fn is_private(payload: &[u8]) -> bool {
     let Some(text) = payload.strip_prefix(MARK) else { return false };
     // The server's tokeniser skips blanks and quotes, and ignores case.
     let word = &text[text.iter().take_while(|&&character| character <= b' ' || character == b'"').count()..];
-    [&b"rcon"[..], b"print"].iter().any(|private| word.get(..private.len()).is_some_and(|start| start.eq_ignore_ascii_case(private)))
+    [&b"rcon"[..], b"print"]
+        .iter()
+        .any(|private| word.get(..private.len()).is_some_and(|start| start.eq_ignore_ascii_case(private)))
 }
 
 /// The adaptive Huffman code of the `connect` packet.

@@ -118,7 +118,11 @@ impl<const N: usize> Fields<N> {
 
     /// Reads a count, then that many flags, each set one followed by its field's new value.
     #[inline(always)]
-    fn read_changes<const ZERO_FLAG: bool>(&mut self, stream: &mut Bits, widths: &[u8]) -> Result<(), Malformed> {
+    fn read_changes<const ZERO_FLAG: bool>(
+        &mut self,
+        stream: &mut Bits,
+        widths: &[u8],
+    ) -> Result<(), Malformed> {
         // The flags skipped at one look must leave the longest value inside the same look.
         const LOOK: u32 = 10;
         let mut bits = *stream;

@@ -41,7 +41,9 @@ impl<'a> Header<'a> {
         let first = Some(u32::from_le_bytes(*first)).filter(|&first| first != u32::MAX)?;
         let (qport, rest) = match way {
             Way::Down => (None, rest),
-            Way::Up => rest.split_first_chunk().map(|(qport, rest)| (Some(u16::from_le_bytes(*qport)), rest))?,
+            Way::Up => {
+                rest.split_first_chunk().map(|(qport, rest)| (Some(u16::from_le_bytes(*qport)), rest))?
+            }
         };
         Some(Self { sequence: first & !FRAGMENT_BIT, is_fragment: first >= FRAGMENT_BIT, qport, rest })
     }
@@ -108,7 +110,9 @@ pub const fn clear_bytes(way: Way) -> usize {
 pub fn unscramble(message: &[u8], way: Way, mut key: u8, text: &[u8], plain: &mut Vec<u8>) {
     message.clone_into(plain);
     let text = if text.is_empty() { &[0] } else { text };
-    for ((index, byte), character) in plain.iter_mut().enumerate().skip(clear_bytes(way)).zip(text.iter().cycle()) {
+    for ((index, byte), character) in
+        plain.iter_mut().enumerate().skip(clear_bytes(way)).zip(text.iter().cycle())
+    {
         key ^= character << (index % 2);
         *byte ^= key;
     }

@@ -21,7 +21,6 @@ const MAX_CONFIGSTRINGS: usize = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub struct Gamestate {
-    pub command_number: u32,
     pub configstrings: Vec<(usize, Vec<u8>)>,
     pub baselines: FxHashMap<u16, Entity>,
     pub client: u32,
@@ -59,7 +58,12 @@ pub fn starts_with_gamestate(payload: &[u8]) -> bool {
 
 impl ServerMessage {
     /// A snapshot in it waits in `snapshots` to be kept.
-    pub fn read(&mut self, payload: &[u8], sequence: u32, snapshots: &mut Snapshots) -> Result<(), Malformed> {
+    pub fn read(
+        &mut self,
+        payload: &[u8],
+        sequence: u32,
+        snapshots: &mut Snapshots,
+    ) -> Result<(), Malformed> {
         self.commands.clear();
         (self.gamestate, self.has_snapshot, self.downloaded_bytes, self.voice_bytes) = (None, false, 0, 0);
         let bits = &mut Bits::new(payload);
@@ -87,7 +91,7 @@ impl ServerMessage {
 }
 
 fn read_gamestate(bits: &mut Bits) -> Result<Gamestate, Malformed> {
-    let mut gamestate = Gamestate { command_number: bits.read(32), ..Gamestate::default() };
+    let (_command_number, mut gamestate) = (bits.read(32), Gamestate::default());
     loop {
         bits.check()?;
         match bits.read(8) {

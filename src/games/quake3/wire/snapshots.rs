@@ -53,7 +53,16 @@ impl Snapshot {
 
     fn empty() -> Box<Self> {
         let (player, members) = (PlayerState::UNKNOWN, Vec::new());
-        Box::new(Self { sequence: 0, time: 0, distance: 0, flags: 0, player, members, is_complete: false, is_filled: false })
+        Box::new(Self {
+            sequence: 0,
+            time: 0,
+            distance: 0,
+            flags: 0,
+            player,
+            members,
+            is_complete: false,
+            is_filled: false,
+        })
     }
 }
 
@@ -80,7 +89,9 @@ impl Snapshots {
     }
 
     pub fn get(&self, sequence: u32) -> Option<&Snapshot> {
-        self.kept[sequence as usize % KEPT].as_deref().filter(|kept| kept.is_filled && kept.sequence == sequence)
+        self.kept[sequence as usize % KEPT]
+            .as_deref()
+            .filter(|kept| kept.is_filled && kept.sequence == sequence)
     }
 
     /// Reads the snapshot of message `sequence`, which [`Self::keep`] then makes available.
@@ -88,7 +99,8 @@ impl Snapshots {
         if self.pool.len() > 2 * self.swept_to + SWEEP_AFTER {
             self.sweep();
         }
-        let (mut draft, mut pool) = (self.draft.take().unwrap_or_else(Snapshot::empty), std::mem::take(&mut self.pool));
+        let (mut draft, mut pool) =
+            (self.draft.take().unwrap_or_else(Snapshot::empty), std::mem::take(&mut self.pool));
         let result = self.read_into(&mut draft, &mut pool, bits, sequence);
         (self.draft, self.pool) = (Some(draft), pool);
         result
@@ -102,7 +114,13 @@ impl Snapshots {
         }
     }
 
-    fn read_into(&self, new: &mut Snapshot, pool: &mut Vec<Entity>, bits: &mut Bits, sequence: u32) -> Result<(), Malformed> {
+    fn read_into(
+        &self,
+        new: &mut Snapshot,
+        pool: &mut Vec<Entity>,
+        bits: &mut Bits,
+        sequence: u32,
+    ) -> Result<(), Malformed> {
         new.sequence = sequence;
         new.time = bits.read(32) as i32;
         new.distance = bits.read(8) as u8;
@@ -129,7 +147,13 @@ impl Snapshots {
         self.read_members(new, old, pool, bits)
     }
 
-    fn read_members(&self, new: &mut Snapshot, mut old: &[Member], pool: &mut Vec<Entity>, bits: &mut Bits) -> Result<(), Malformed> {
+    fn read_members(
+        &self,
+        new: &mut Snapshot,
+        mut old: &[Member],
+        pool: &mut Vec<Entity>,
+        bits: &mut Bits,
+    ) -> Result<(), Malformed> {
         new.members.clear();
         let mut lowest = 0;
         loop {
@@ -165,7 +189,11 @@ impl Snapshots {
             if before.is_none() && !new.is_complete && fields.known(entity::TYPE).is_some() {
                 fields.complete_from(self.baseline(number));
             }
-            new.members.push(Member { number, kind: fields.get(entity::TYPE) as u8, version: version as u32 });
+            new.members.push(Member {
+                number,
+                kind: fields.get(entity::TYPE) as u8,
+                version: version as u32,
+            });
         }
     }
 
