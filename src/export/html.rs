@@ -6,7 +6,7 @@ use base64::Engine;
 use egui::Theme;
 use rayon::prelude::*;
 
-use super::picture::{Canvas, Sheet, without_addresses};
+use super::picture::{Canvas, Format, Sheet, without_addresses};
 use crate::analysis::{DirectionHealth, JudgedShot, LinkSummary, Outcome, PlayerSummary, Summary, explain};
 use crate::netcode::CaptureTime;
 use crate::recording::Basis;
@@ -221,7 +221,10 @@ fn shots(study: &Study, notes: &Notes, summary: &Summary, worst: &[&JudgedShot])
             shot.judgement.outcome.name(),
         )
     };
-    let articles: String =
-        worst.par_iter().with_min_len(8).map_init(|| Canvas::new(Theme::Dark, 1.0), article).collect();
+    let articles: String = worst
+        .par_iter()
+        .with_min_len(8)
+        .map_init(|| Canvas::new(Theme::Dark, Format::Svg.usual_scale()), article)
+        .collect();
     format!("<h2>{title}</h2>\n{articles}")
 }

@@ -6,7 +6,7 @@ use super::projection::Lens;
 use super::shot_marks::{self, Stage};
 use super::solid::{self, Look};
 use super::{Projection, Scene, fonts, labels};
-use crate::netcode::{Body, Ray, Vec3};
+use crate::netcode::{Body, CaptureTime, Ray, Vec3};
 use crate::recording::Shot;
 use crate::session::notes::Surface;
 
@@ -17,6 +17,12 @@ const CLOSEST: f32 = 9.0;
 const FURTHEST: f32 = 10.0;
 
 pub fn show(ui: &mut Ui, scene: &Scene) -> Projection {
+    let moving = scene.nearby_shot().is_some_and(|shot| !scene.is_on(shot));
+    show_framing(ui, scene, moving.then_some(scene.at).as_slice())
+}
+
+/// Zoomed out far enough to hold the target at each of `moments` too.
+pub(crate) fn show_framing(ui: &mut Ui, scene: &Scene, moments: &[CaptureTime]) -> Projection {
     let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::hover());
     let rect = response.rect;
     let empty = |why: &str| {
@@ -33,7 +39,12 @@ pub fn show(ui: &mut Ui, scene: &Scene) -> Projection {
         return empty("No player is known to have been near this shot's path.");
     };
     let inner = rect.with_max_y(rect.bottom() - labels::FOOTER);
-    let Some(lens) = frame(shot, &ray, &target, inner) else {
+    let sighting = |at: &CaptureTime| {
+        Some(Scene { viewer: Some(shot.shooter), at: *at, ..*scene }.sighting(shot.subject?))
+    };
+    let others =
+        moments.iter().filter_map(sighting).flat_map(|seen| [seen.truth, seen.drawn.map(|drawn| drawn.body)]);
+    let Some(lens) = frame(&ray, &target, shot_marks::bodies(shot).chain(others.flatten()), inner) else {
         return empty("There is no room to show this shot.");
     };
 
@@ -47,8 +58,12 @@ pub fn show(ui: &mut Ui, scene: &Scene) -> Projection {
         motion(&mut stage, shot);
         server_aim(&mut stage, shot, &target);
         fault(&mut stage);
-    } else if let Some(subject) = shot.subject {
-        stage.sighting(subject);
+    } else if let Some(subject) = shot.subject
+        && stage.sighting(subject).is_none()
+    {
+        let (at, why) =
+            (Rect::from_pos(inner.center_top()), format!("{} is dead or out of sight", scene.name(subject)));
+        stage.labels.add_minor(at, stage.palette.weak, &why);
     }
     let colour = if on_shot { stage.palette.text } else { stage.palette.weak };
     let aim = crosshair(&mut stage, lens.centre, colour);
@@ -68,7 +83,7 @@ pub fn show(ui: &mut Ui, scene: &Scene) -> Projection {
 }
 
 /// Looks along the ray, zoomed until the crosshair and the bodies fill the middle of the view.
-fn frame(shot: &Shot, ray: &Ray, target: &Body, rect: Rect) -> Option<Lens> {
+fn frame(ray: &Ray, target: &Body, bodies: impl Iterator<Item = Body>, rect: Rect) -> Option<Lens> {
     let size = target.shape.half.length();
     let along = (target.centre() - ray.origin).dot(ray.direction);
     let right = ray.direction.cross(Vec3::Z).normalize_or(Vec3::X);
@@ -80,8 +95,7 @@ fn frame(shot: &Shot, ray: &Ray, target: &Body, rect: Rect) -> Option<Lens> {
         scale: 1.0,
         distance: along.max(CLOSEST * size),
     };
-    let near =
-        shot_marks::bodies(shot).filter(|body| body.centre().distance(target.centre()) <= FURTHEST * size);
+    let near = bodies.filter(|body| body.centre().distance(target.centre()) <= FURTHEST * size);
     let seen = near.filter_map(|body| solid::bounds(&lens, &body)).fold(Rect::ZERO, Rect::union);
     let scale = (rect.size() * vec2(0.68, 0.56) / seen.size()).min_elem();
     let centre = rect.center() - seen.center().to_vec2() * scale;

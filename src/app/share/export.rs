@@ -8,6 +8,7 @@ use egui::emath::TSTransform;
 use egui::epaint::ClippedShape;
 use egui::{ColorImage, Context, LayerId, Rect, Shape, Theme};
 
+use crate::export::clip;
 use crate::export::picture::{self, Canvas, Drawing, Format, Sheet};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Error, MatchId, PlayerId};
@@ -144,7 +145,10 @@ impl Export {
         let bytes = match self.choices.kind {
             Kind::Picture(format) if self.screenshot.is_some() => self.draw(&mut canvas)?.encode(format)?,
             Kind::Picture(format) => self.sheet()?.encode(&mut canvas, format)?,
-            Kind::Clip => return Err(Error::new("CLIP")),
+            Kind::Clip => {
+                let (shot, mut bytes) = (self.study.shot(self.shot.unwrap_or_default())?, Vec::new());
+                clip::write(&self.study, shot, &mut bytes).map(|()| bytes).map_err(Error::new)?
+            }
         };
         file::write(path, inputs, |out| out.write_all(&bytes))
     }

@@ -54,7 +54,11 @@ impl Canvas {
         let context = Context::default();
         theme::install(&context);
         context.set_theme(theme);
-        context.all_styles_mut(|style| style.animation_time = 0.0);
+        context.all_styles_mut(|style| {
+            style.animation_time = 0.0;
+            // Setting hinting up takes as long as drawing a picture, and it shows only in small text.
+            style.visuals.text_options.font_hinting = scale < 1.25;
+        });
         // Those discs would need a filtering sampler; all else in the atlas is drawn texel for pixel.
         context.tessellation_options_mut(|options| options.prerasterized_discs = false);
         Self { context, scale }

@@ -7,7 +7,7 @@ use egui::{Align, Frame, Label, Layout, Margin, Rect, RichText, Sense, Stroke, U
 use super::gif::Animation;
 use super::{Canvas, Drawing, Format, key};
 use crate::analysis::{Explanation, JudgedShot, MatchSummary, explain};
-use crate::netcode::{Span, Vec3};
+use crate::netcode::{CaptureTime, Span, Vec3};
 use crate::recording::{Error, Fact, printable};
 use crate::session::Study;
 use crate::session::notes::{Notes, Point, Surface};
@@ -73,7 +73,7 @@ impl<'a> Sheet<'a> {
             rule(ui);
             match &explanation {
                 Some(explanation) => self.shot_row(ui, explanation),
-                None => self.views(ui, &self.scene, vec2(ui.available_width(), VIEWS_HEIGHT + 60.0)),
+                None => self.views(ui, &self.scene, vec2(ui.available_width(), VIEWS_HEIGHT + 60.0), &[]),
             }
             rule(ui);
             self.timeline(ui, &self.scene, if self.scene.focus.is_some() { 170.0 } else { 110.0 });
@@ -88,9 +88,10 @@ impl<'a> Sheet<'a> {
         page(canvas, MOVING_WIDTH, |ui| {
             self.heading(ui, scene.shot.map(explain).as_ref());
             rule(ui);
-            self.views(ui, &scene, vec2(ui.available_width(), VIEWS_HEIGHT - 50.0));
+            let framed = [STEPS.start / 2, STEPS.end / 2].map(|step| self.scene.at + STEP * step);
+            self.views(ui, &scene, vec2(ui.available_width(), VIEWS_HEIGHT - 50.0), &framed);
             rule(ui);
-            self.timeline(ui, &scene, 120.0);
+            self.timeline(ui, &scene, 150.0);
             theme::legend(ui);
         })
     }
@@ -157,7 +158,7 @@ impl<'a> Sheet<'a> {
         title(&mut evidence, "Packets around the shot", "");
         ladder::show(&mut evidence, &self.scene);
         let height = evidence.min_rect().height().max(VIEWS_HEIGHT);
-        self.views(ui, &self.scene, vec2(row.width() - EVIDENCE_WIDTH - GAP, height));
+        self.views(ui, &self.scene, vec2(row.width() - EVIDENCE_WIDTH - GAP, height), &[]);
 
         let doubts = explanation.doubts.iter().map(|doubt| ("Not certain", doubt.to_string()));
         let advice: Vec<_> =
@@ -173,19 +174,20 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    /// Side by side: for a shot, the screen and the world; for a moment, the world from above and level.
-    fn views(&self, ui: &mut Ui, scene: &Scene, size: Vec2) {
+    /// Side by side: for an aimed shot, the screen and the world; else the world from above and level.
+    fn views(&self, ui: &mut Ui, scene: &Scene, size: Vec2, framed: &[CaptureTime]) {
         let (row, _) = ui.allocate_exact_size(size, Sense::hover());
         let share = if scene.shot.is_some() { 0.5 } else { 0.6 };
         let split = row.left() + row.width() * share;
         let (left, right) = (row.with_max_x(split - GAP / 2.0), row.with_min_x(split + GAP / 2.0));
-        let Some(judged) = scene.shot else {
+        let aimed = scene.shot.filter(|judged| judged.shot.client.ray.or(judged.shot.server.ray).is_some());
+        let Some(judged) = aimed else {
             self.world(ui, scene, left, Plane::Top);
             return self.world(ui, scene, right, Plane::Side);
         };
         self.view(ui, scene, left, |ui| {
             title(ui, "Shooter's screen", &format!("what {} aimed at, zoomed in", judged.names.shooter));
-            screen::show(ui, scene)
+            screen::show_framing(ui, scene, framed)
         });
         if self.marked(Surface::Side).next().is_none() {
             return self.world(ui, scene, right, Plane::Top);
