@@ -36,7 +36,7 @@ use document::Document;
 pub use document::Opening;
 use focus::Focus;
 pub use layout::{BuiltIn, Panel};
-pub use native::run;
+pub use native::{open, run};
 use panels::Panels;
 pub use panels::{Filter, Outcomes, SortBy};
 use prompt::Prompt;
@@ -128,7 +128,7 @@ impl Window {
         self.catch_up();
         let pressed = keys::pressed(&self.egui);
         let outbox = Outbox::default();
-        let study = self.parts.panels.share.shown(&self.document.study);
+        let study = self.parts.panels.shown(&self.document.study);
         let cx = Context {
             egui: &self.egui,
             document: &self.document,

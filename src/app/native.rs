@@ -14,13 +14,15 @@ use crate::session::Options;
 const WITHOUT_WINDOW: &str =
     "`lagscope report FILE` gives the same findings as text, and `lagscope picture` draws them";
 
-/// Opens the window on the files, or on the built-in sample if there are none.
-pub fn run(files: Vec<PathBuf>) -> Result<(), Error> {
-    let inputs: Vec<_> = files.iter().map(Input::path).collect();
-    launch(|window| match inputs.is_empty() {
-        true => window.open(Opening::sample()),
-        false => window.open(Opening::inputs(inputs, Options::default())),
+/// Opens the window on the inputs, or on the built-in sample if there are none.
+pub fn open(inputs: Vec<Input>, options: Options) -> Result<(), Error> {
+    launch(|window| {
+        window.open(if inputs.is_empty() { Opening::sample() } else { Opening::inputs(inputs, options) })
     })
+}
+
+pub fn run(files: Vec<PathBuf>) -> Result<(), Error> {
+    open(files.iter().map(Input::path).collect(), Options::default())
 }
 
 /// Opens the window, lets `set_up` give it a source, and returns when it is closed.

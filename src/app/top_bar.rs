@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use egui::containers::menu::{MenuConfig, SubMenuButton};
 use egui::{Align, Frame, Label, Layout, Margin, ProgressBar, RichText, ThemePreference, Ui};
 use strum::VariantArray;
 
@@ -27,7 +28,7 @@ pub(super) fn show(window: &mut Parts, ui: &mut Ui, cx: &Context) {
             ui.spacing_mut().item_spacing.x = 2.0;
             ui.menu_button("File", |ui| file_menu(window, ui, cx));
             ui.menu_button("View", |ui| view_menu(window, ui, cx));
-            ui.menu_button("Go", |ui| go_menu(ui, cx));
+            ui.menu_button("Go", |ui| go_menu(window, ui, cx));
             ui.menu_button("Attach", |ui| window.attach.menu(ui, cx));
             ui.menu_button("Help", |ui| help_menu(ui, cx));
         });
@@ -44,6 +45,9 @@ pub(super) fn show(window: &mut Parts, ui: &mut Ui, cx: &Context) {
                     bind(ui.button("What if…"), cx, "Replay under other settings", what_if::Command::Show);
                 }
                 window.panels.share.toolbar(ui);
+                ui.add_space(-6.0);
+                ui.weak("Draw:");
+                ui.add_space(6.0);
                 viewer_menu(ui, cx);
                 warnings(ui, cx);
             }
@@ -136,7 +140,7 @@ fn view_menu(window: &mut Parts, ui: &mut Ui, cx: &Context) {
     egui::gui_zoom::zoom_menu_buttons(ui);
 }
 
-fn go_menu(ui: &mut Ui, cx: &Context) {
+fn go_menu(window: &mut Parts, ui: &mut Ui, cx: &Context) {
     let groups: [&[(&str, Travel)]; 3] = [
         &[
             ("Worst disputed shot", Travel::SelectWorst),
@@ -161,6 +165,8 @@ fn go_menu(ui: &mut Ui, cx: &Context) {
         (index > 0).then(|| ui.separator());
         group.iter().for_each(|(label, travel)| drop(menu_item(ui, cx, label, *travel)));
     }
+    let stay_open = MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+    SubMenuButton::new("Named ranges").config(stay_open).ui(ui, |ui| window.panels.ranges(ui, cx));
 }
 
 fn help_menu(ui: &mut Ui, cx: &Context) {
@@ -202,7 +208,7 @@ fn viewer_menu(ui: &mut Ui, cx: &Context) {
 fn warnings(ui: &mut Ui, cx: &Context) {
     let (warnings, limits) = (&cx.study.recording.warnings, cx.game().map_or(&[][..], |game| &game.limits));
     let (count, word) =
-        if warnings.is_empty() { (limits.len(), "limit") } else { (warnings.len(), "warning") };
+        if warnings.is_empty() { (limits.len(), "caveat") } else { (warnings.len(), "warning") };
     if count == 0 {
         return;
     }

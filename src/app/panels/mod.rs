@@ -11,6 +11,7 @@ mod table;
 mod transport;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use egui::{Align, Layout, Rect, Ui};
 
@@ -23,6 +24,7 @@ use super::share::Share;
 use super::what_if::WhatIf;
 use super::{Camera, Context, Panel, Travel, widgets};
 use crate::analysis::JudgedShot;
+use crate::session::Study;
 use crate::view::timeline::{Hover, Timeline};
 use crate::view::{Projection, Scene, fonts, screen, world};
 
@@ -35,6 +37,7 @@ pub(super) struct Panels {
     packets: Packets,
     statistics: Statistics,
     camera: world::Camera,
+    names_hidden: bool,
 }
 
 impl Panels {
@@ -42,6 +45,15 @@ impl Panels {
     pub fn begin(&mut self, files: &[PathBuf]) {
         *self = Self { share: std::mem::take(&mut self.share), ..Self::default() };
         self.share.open(files);
+    }
+
+    /// The study to draw this frame from. While an export hides the names, nothing keeps the real ones.
+    pub fn shown(&mut self, study: &Arc<Study>) -> Arc<Study> {
+        if std::mem::replace(&mut self.names_hidden, self.share.hides_names()) != self.names_hidden {
+            self.statistics = Statistics::default();
+            self.shots.forget_names();
+        }
+        self.share.shown(study)
     }
 
     /// Sets the views up for a newly selected shot.
@@ -70,7 +82,7 @@ impl Panels {
             Panel::Shots => self.shots.title_bar(ui, cx),
             Panel::Inspector => inspector::title_bar(ui, cx),
             Panel::Packets => self.packets.title_bar(ui, cx),
-            Panel::Timeline => transport::show(ui, cx, |ui| self.ranges(ui, cx)),
+            Panel::Timeline => transport::show(ui, cx),
             _ => {}
         }
     }
@@ -124,7 +136,7 @@ impl Panels {
         self.share.annotate(ui, &cx.any_scene(), Projection::time(shown.lanes, cx.focus.stretch.range()));
     }
 
-    fn ranges(&mut self, ui: &mut Ui, cx: &Context) {
+    pub fn ranges(&mut self, ui: &mut Ui, cx: &Context) {
         ui.weak("Shift+drag on the timeline selects a range,\nwhich limits the tables and the statistics.");
         let selected = cx.focus.selection.map(|range| range.range());
         if let Some(range) = self.share.ranges(ui, &cx.any_scene(), selected) {

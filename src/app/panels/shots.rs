@@ -13,7 +13,7 @@ use crate::view::timeline::Hover;
 
 #[derive(Debug, Default)]
 pub struct Shots {
-    pub filter: Filter,
+    filter: Filter,
     sort: SortBy,
     reversed: bool,
     list: ShotList,
@@ -46,6 +46,10 @@ fn columns(time_width: f32) -> [Column; 7] {
 impl Shots {
     pub fn set_filter(&mut self, filter: Filter) {
         (self.filter, self.revealed) = (filter, None);
+    }
+
+    pub fn forget_names(&mut self) {
+        (self.filter.player, self.list) = (None, ShotList::default());
     }
 
     pub fn sort(&mut self, by: SortBy) {

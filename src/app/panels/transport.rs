@@ -8,9 +8,9 @@ use crate::app::{Context, Step, Travel, Way};
 use crate::view::{fonts, theme};
 
 /// The legend's width in one row.
-const LEGEND: f32 = 1010.0;
+const LEGEND: f32 = 826.0;
 
-pub fn show(ui: &mut Ui, cx: &Context, ranges: impl FnOnce(&mut Ui)) {
+pub fn show(ui: &mut Ui, cx: &Context) {
     let focus = cx.focus;
     ui.spacing_mut().item_spacing.x = 2.0;
     icon_button(
@@ -50,7 +50,7 @@ pub fn show(ui: &mut Ui, cx: &Context, ranges: impl FnOnce(&mut Ui)) {
         "Play the shot or the range over and over",
         Travel::ToggleLoop,
     );
-    drop_down(ui, "Ranges", false, ranges);
+
     if cx.document.is_live() {
         let label = if focus.following { "Live" } else { "Back to live" };
         bind(ui.add(chip(label, focus.following)), cx, "Follow the present", Travel::ToEnd);

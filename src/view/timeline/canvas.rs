@@ -4,14 +4,14 @@ use egui::{Align2, Color32, Painter, Pos2, Rangef, Rect, Shape, Stroke, Ui, pos2
 
 use super::lanes::{self, Lane};
 use super::rows::{Kind, Row};
-use super::summary::{Ink, Inked, Supply, Topic, Track};
+use super::summary::{Ink, Inked, Supply, Track};
 use super::{Sight, TimeAxis, plot};
 use crate::netcode::{CaptureTime, Mode, Span};
 use crate::recording::Tone;
 use crate::view::fonts;
-use crate::view::theme::Palette;
+use crate::view::theme::{self, Palette};
 
-pub(super) const RULER: f32 = 20.0;
+pub(super) const RULER: f32 = 22.0;
 const TICK_SPACING: f32 = 90.0;
 
 pub(super) struct Canvas<'a> {
@@ -24,7 +24,7 @@ pub(super) struct Canvas<'a> {
 
 /// The top and bottom of each row. They grow, up to double, into any room to spare, and shrink only if `squeeze`.
 pub(super) fn stack(rows: &[Row], room: Rangef, squeeze: bool) -> Vec<Rangef> {
-    let heights = || rows.iter().map(|row| row.kind.height());
+    let heights = || rows.iter().map(Row::height);
     let (least, shares) = heights().fold((0.0, 0.0), |sum, (least, share)| (sum.0 + least, sum.1 + share));
     let spare = ((room.span() - least) / f32::max(shares, 1.0)).clamp(0.0, 64.0);
     let scale = if squeeze { (room.span() / f32::max(least, 1.0)).min(1.0) } else { 1.0 };
@@ -62,7 +62,7 @@ impl<'a> Canvas<'a> {
             if self.axis.x_range.shrink(20.0).contains(x) {
                 self.small_text(
                     painter,
-                    pos2(x, y_range.center()),
+                    pos2(x, y_range.center() - 1.0),
                     Align2::CENTER_CENTER,
                     recording.clock_text(at, decimals),
                 );
@@ -117,8 +117,8 @@ impl<'a> Canvas<'a> {
     pub fn cursor(&self, painter: &Painter, y_range: Rangef) {
         self.line_at(painter, self.sight.cursor, y_range, self.palette.text);
         if self.axis.stretch.contains(self.sight.cursor) {
-            let tip = pos2(painter.round_to_pixel_center(self.axis.x(self.sight.cursor)), y_range.min + 2.0);
-            let corners = vec![tip + vec2(-4.0, -5.0), tip + vec2(4.0, -5.0), tip];
+            let tip = pos2(painter.round_to_pixel_center(self.axis.x(self.sight.cursor)), y_range.min + 1.0);
+            let corners = vec![tip + vec2(-4.0, -4.0), tip + vec2(4.0, -4.0), tip];
             painter.add(Shape::convex_polygon(corners, self.palette.text, Stroke::NONE));
         }
     }
@@ -141,10 +141,7 @@ impl<'a> Canvas<'a> {
         let note =
             |text: String| self.tag(&painter, rect.right_top() + vec2(-3.0, 0.0), Align2::RIGHT_TOP, &text);
         match row.kind {
-            Kind::Shots => {
-                self.selected_shot(&painter, row, y_range.center());
-                lane.shots(inked, 5.0, |_| true);
-            }
+            Kind::Shots => lane.shots(inked, 5.0, |_| true),
             Kind::Loss => lane.loss(inked),
             Kind::Modes => lane.modes(inked),
             Kind::Bars(Some(scale)) => lane.bars(inked, scale, |_| true),
@@ -183,12 +180,12 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    fn selected_shot(&self, painter: &Painter, row: &Row, y: f32) {
-        let Topic::Shots(whose) = row.topic else { return };
-        if let Some(judged) =
-            self.sight.shot.filter(|judged| whose.includes(self.sight.seat, judged.shot.shooter))
-        {
-            painter.circle_filled(pos2(self.axis.x(judged.shot.at), y), 10.0, self.palette.selected);
+    /// Over the cursor, which is usually on it. `y` is the middle of the shots' row.
+    pub fn selected_shot(&self, painter: &Painter, y: f32) {
+        if let Some(judged) = self.sight.shot.filter(|judged| self.axis.stretch.contains(judged.shot.at)) {
+            let centre = pos2(painter.round_to_pixel_center(self.axis.x(judged.shot.at)), y);
+            painter.circle(centre, 9.0, self.palette.selected, Stroke::new(1.0, self.palette.text));
+            theme::outcome_mark(painter, centre, 5.0, judged.judgement.outcome);
         }
     }
 

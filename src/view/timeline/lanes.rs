@@ -14,6 +14,9 @@ pub(super) const MARK_COLUMN: f32 = 7.0;
 /// A column keeps this share of its height however little of it a rare sample fills.
 const LEAST_SHARE: f32 = 0.4;
 
+/// What is usual fades this far into the panel, so that trouble stands out.
+const CALM: f32 = 0.18;
+
 impl Ink {
     pub(super) fn colour(self, palette: &Palette) -> Color32 {
         match self {
@@ -25,7 +28,7 @@ impl Ink {
             Self::LostUp | Self::LostDown => palette.bad,
             Self::Position(track) | Self::Error(track) => track.colour(palette),
             Self::Spawn | Self::Death => palette.text,
-            Self::Agreed(outcome) | Self::Disputed(outcome) => palette.outcome(outcome),
+            Self::Shot { outcome, .. } => palette.outcome(outcome),
         }
     }
 
@@ -90,8 +93,9 @@ impl Lane<'_> {
         let room = self.y_range.shrink(2.0);
         let y = |value: f32| egui::remap_clamp(value, bottom..=top, room.max..=room.min).round();
         for (&ink, runs) in inked.iter().filter(|(ink, _)| wanted(**ink)) {
-            let colour = ink.colour(self.palette);
             let calm = matches!(ink, Ink::Bar(Tone::Good | Tone::Interpolated) | Ink::Error(_));
+            let colour =
+                ink.colour(self.palette).lerp_to_gamma(self.palette.panel, if calm { CALM } else { 0.0 });
             self.quads(runs, |run| {
                 let mut x_range = self.x_range(run, if calm { 1.0 } else { COLUMN });
                 if run.count == 1 && x_range.span() >= 5.0 && !matches!(ink, Ink::Error(_)) {
@@ -115,7 +119,7 @@ impl Lane<'_> {
         let strip = self.y_range.shrink(4.0);
         for (index, (ink, runs)) in inked.iter().filter(|(ink, _)| ink.is_span()).enumerate() {
             let colour = ink.colour(self.palette);
-            let colour = if index == 0 { colour.lerp_to_gamma(self.palette.panel, 0.3) } else { colour };
+            let colour = if index == 0 { colour.lerp_to_gamma(self.palette.panel, CALM) } else { colour };
             self.quads(runs, |run| {
                 let share = if index == 0 { 1.0 } else { self.share(run) };
                 let upper = (strip.max - strip.span() * share).round();
@@ -136,8 +140,13 @@ impl Lane<'_> {
         let (y, colour) = (self.y_range.center(), ink.colour(self.palette));
         if ink == Ink::Death {
             let stroke = Stroke::new(1.4, colour);
-            self.painter.vline(x + 4.0, y - 5.5..=y + 5.5, stroke);
-            self.painter.hline(x + 0.5..=x + 7.5, y - 2.0, stroke);
+            self.painter.rect_filled(
+                Rect::from_center_size(pos2(x, y), egui::vec2(11.0, 13.0)),
+                0.0,
+                self.palette.panel,
+            );
+            self.painter.vline(x, y - 5.5..=y + 5.5, stroke);
+            self.painter.hline(x - 3.5..=x + 3.5, y - 2.0, stroke);
         } else {
             let corners = vec![pos2(x - 6.0, y - 4.0), pos2(x, y), pos2(x - 6.0, y + 4.0)];
             self.painter.add(egui::Shape::convex_polygon(corners, colour, Stroke::NONE));
@@ -147,8 +156,8 @@ impl Lane<'_> {
     pub fn loss(&self, inked: &Inked) {
         let (room, middle) = (self.y_range.shrink(2.0), self.y_range.center().round());
         self.band(inked, Ink::Guessed, Rangef::new(middle - 2.0, middle + 2.0));
-        self.band(inked, Ink::LostDown, Rangef::new(room.min, middle));
-        self.band(inked, Ink::LostUp, Rangef::new(middle + 3.0, room.max));
+        self.band(inked, Ink::LostDown, Rangef::new(room.min - 1.0, middle - 2.0));
+        self.band(inked, Ink::LostUp, Rangef::new(middle + 2.0, room.max + 1.0));
     }
 
     pub fn band(&self, inked: &Inked, ink: Ink, y_range: Rangef) {
@@ -159,11 +168,9 @@ impl Lane<'_> {
 
     pub fn shots(&self, inked: &Inked, radius: f32, wanted: impl Fn(Ink) -> bool) {
         for (ink, runs) in inked.iter().filter(|(ink, _)| wanted(**ink)) {
-            let (Ink::Agreed(outcome) | Ink::Disputed(outcome)) = *ink else { continue };
+            let Ink::Shot { disputed, own, outcome } = *ink else { continue };
             let y = self.y_range.center();
-            if matches!(ink, Ink::Agreed(_))
-                && runs.len() as f32 * 3.0 * MARK_COLUMN > self.axis.x_range.span()
-            {
+            if !disputed && runs.len() as f32 * 3.0 * MARK_COLUMN > self.axis.x_range.span() {
                 // A crowd of undisputed shots recedes into a line, which the disputed ones stand out from.
                 let colour = ink.colour(self.palette).lerp_to_gamma(self.palette.panel, 0.45);
                 self.quads(runs, |run| {
@@ -171,8 +178,17 @@ impl Lane<'_> {
                 });
                 continue;
             }
+            let mut painter = self.painter.clone();
+            painter.set_opacity(if own {
+                1.0
+            } else if disputed {
+                0.65
+            } else {
+                0.4
+            });
+            let radius = if own { radius } else { radius.min(3.8) };
             for run in runs {
-                theme::outcome_mark(self.painter, pos2(self.axis.x(run.middle()), y), radius, outcome);
+                theme::outcome_mark(&painter, pos2(self.axis.x(run.middle()), y), radius, outcome);
             }
         }
     }

@@ -27,7 +27,7 @@ pub use seat::Seat;
 use summary::Supply;
 
 use crate::analysis::JudgedShot;
-use crate::netcode::CaptureTime;
+use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Match, MatchId, PlayerId};
 use crate::session::Study;
 
@@ -79,6 +79,7 @@ pub struct Excerpt {
 /// Draws the rows that say most into `rect`, in one pass and with no input.
 pub fn excerpt(ui: &mut Ui, rect: Rect, study: &Study, what: &Excerpt) -> TimeAxis {
     let game = study.recording.matches.get(&what.game_match).map(|game| &**game);
+    let at_cursor = study.findings.shots.range(what.cursor..what.cursor + Span(1));
     let sight = Sight {
         study,
         seat: game.map(|game| Seat::of_player(game, what.viewer)).unwrap_or_default(),
@@ -86,7 +87,7 @@ pub fn excerpt(ui: &mut Ui, rect: Rect, study: &Study, what: &Excerpt) -> TimeAx
         stretch: what.range.clone().into(),
         cursor: what.cursor,
         selection: None,
-        shot: None,
+        shot: at_cursor.into_iter().find(|judged| judged.shot.shooter == what.viewer),
         subject: what.subject,
         hover: Hover::default(),
     };
@@ -98,10 +99,14 @@ fn essentials(ui: &mut Ui, rect: Rect, sight: &Sight, supply: &mut dyn Supply) -
     let (rows, room) = (sight.essential_rows(), Rangef::new(rect.top() + RULER, rect.bottom()));
     let painter = ui.painter_at(rect);
     canvas.ruler(&painter, Rangef::new(rect.top(), room.min), room);
-    for (row, y_range) in rows.iter().zip(canvas::stack(&rows, room, true)) {
+    let places = canvas::stack(&rows, room, true);
+    for (row, &y_range) in rows.iter().zip(&places) {
         canvas.name(&painter, &rows::Row { fold: None, ..row.clone() }, y_range, false);
         canvas.row(ui, row, y_range, &canvas.runs(supply, row));
     }
     canvas.cursor(&painter, room);
+    if rows.first().is_some_and(|row| row.kind == rows::Kind::Shots) {
+        canvas.selected_shot(&painter, places[0].center());
+    }
     canvas.axis
 }

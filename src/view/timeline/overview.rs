@@ -4,7 +4,7 @@ use egui::{Align2, CursorIcon, Rangef, Rect, Role, Sense, Stroke, StrokeKind, Ui
 
 use super::canvas::Canvas;
 use super::lanes::{COLUMN, MARK_COLUMN};
-use super::summary::{Ink, Supply, Topic, Whose};
+use super::summary::{Ink, Supply, Topic};
 use super::{Request, Stretch, TimeAxis};
 
 pub(super) const HEIGHT: f32 = 24.0;
@@ -35,8 +35,8 @@ pub(super) fn show(ui: &Ui, detail: &Canvas, y_range: Rangef, supply: &mut dyn S
     for ink in [Ink::LostUp, Ink::LostDown] {
         lane.band(&losses, ink, Rangef::new(y_range.max - 5.0, y_range.max - 2.0));
     }
-    let shots = supply.runs(sight.seat, &Topic::Shots(Whose::Everyone), stretch, axis.span(MARK_COLUMN));
-    lane.shots(&shots, 4.0, |ink| matches!(ink, Ink::Disputed(_)));
+    let shots = supply.runs(sight.seat, &Topic::Shots, stretch, axis.span(MARK_COLUMN));
+    lane.shots(&shots, 4.0, |ink| matches!(ink, Ink::Shot { disputed: true, .. }));
     painter.rect_stroke(shown, 3.0, Stroke::new(1.0, palette.interpolated), StrokeKind::Inside);
     canvas.line_at(painter, sight.cursor, y_range, palette.text.gamma_multiply(0.6));
 
@@ -47,8 +47,7 @@ pub(super) fn show(ui: &Ui, detail: &Canvas, y_range: Rangef, supply: &mut dyn S
         .on_hover_cursor(CursorIcon::PointingHand)
         .on_hover_text("Every disputed shot, and below them every lost packet. Click or drag to go there.");
     let at = axis.time(pointer?.x);
-    let clicked_shot =
-        canvas.shot_near(at, Whose::Everyone).filter(|shot| response.clicked() && shot.is_disputed());
+    let clicked_shot = canvas.shot_near(at).filter(|shot| response.clicked() && shot.is_disputed());
     Some(match clicked_shot {
         Some(shot) => Request::SelectShot(shot.number),
         None => Request::Show(Stretch::around(at, sight.stretch.length())),

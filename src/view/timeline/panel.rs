@@ -10,7 +10,7 @@ use egui::{
 
 use super::canvas::{self, Canvas, RULER};
 use super::rows::{Fold, Kind, Row};
-use super::summary::{Inked, Summaries, Topic};
+use super::summary::{Inked, Summaries};
 use super::{Hover, Request, Sight, Stretch, essentials, overview, pointer, tooltip};
 use crate::analysis::JudgedShot;
 use crate::netcode::CaptureTime;
@@ -36,6 +36,13 @@ pub struct Shown {
     pub lanes: Rect,
     pub requests: Vec<Request>,
     pub hover: Hover,
+}
+
+#[derive(Default)]
+struct Painted {
+    pointed: Option<Pointed>,
+    /// The middle of the shots' row, if it is in view.
+    shots_at: Option<f32>,
 }
 
 /// The row under the pointer.
@@ -89,9 +96,9 @@ impl Timeline {
         let pointer = ui.pointer_hover_pos().filter(|_| ui.rect_contains_pointer(rect));
         let mut rows = ui.new_child(UiBuilder::new().max_rect(rect.with_min_y(room.min)));
         let over_lanes = pointer.is_some_and(|pointer| area.contains(pointer));
-        let pointed = self
+        let Painted { pointed, shots_at } = self
             .scroll(&mut rows, sight, over_lanes, |this, ui| this.rows(ui, &canvas, pointer, &mut requests));
-        overlays(ui, &canvas, room);
+        overlays(ui, &canvas, room, shots_at);
 
         let response = ui.interact(
             area.with_max_x(area.right() - 2.0),
@@ -100,10 +107,8 @@ impl Timeline {
         );
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Lanes"));
         let at = response.hover_pos().map(|pointer| canvas.axis.time(pointer.x));
-        let shot = pointed.as_ref().zip(at).and_then(|(pointed, at)| match pointed.row.topic {
-            Topic::Shots(whose) => canvas.shot_near(at, whose),
-            _ => None,
-        });
+        let on_shots = pointed.as_ref().is_some_and(|pointed| pointed.row.kind == Kind::Shots);
+        let shot = at.filter(|_| on_shots).and_then(|at| canvas.shot_near(at));
         requests.extend(pointer::request(ui, &response, &canvas, &mut self.anchor, shot));
         let player = pointed.as_ref().and_then(|pointed| pointed.row.topic.player());
         if let Some((pointed, at)) = pointed.zip(at).filter(|_| !response.dragged()) {
@@ -149,13 +154,13 @@ impl Timeline {
         canvas: &Canvas,
         pointer: Option<Pos2>,
         requests: &mut Vec<Request>,
-    ) -> Option<Pointed> {
+    ) -> Painted {
         let (sight, visible) = (canvas.sight, ui.clip_rect().y_range());
         let rows = sight.rows(|fold| self.is_open(fold, sight.subject), self.coordinate);
         let top = ui.max_rect().top().round();
         let places = canvas::stack(&rows, Rangef::new(top, top + visible.span() - 1.0), false);
         ui.allocate_space(vec2(0.0, places.last().map_or(0.0, |last| last.max - top)));
-        let mut pointed = None;
+        let mut painted = Painted::default();
         for (index, (row, y_range)) in rows.into_iter().zip(places).enumerate() {
             if !y_range.intersects(visible) {
                 continue;
@@ -169,11 +174,14 @@ impl Timeline {
             requests.extend(name_button(ui, canvas, &row, y_range, index));
             let inked = canvas.runs(&mut self.summaries, &row);
             canvas.row(ui, &row, y_range, &inked);
+            if row.kind == Kind::Shots && visible.contains(y_range.min + 4.0) {
+                painted.shots_at = Some(y_range.center());
+            }
             if pointer.is_some_and(|pointer| visible.contains(pointer.y) && y_range.contains(pointer.y)) {
-                pointed = Some(Pointed { row, inked });
+                painted.pointed = Some(Pointed { row, inked });
             }
         }
-        pointed
+        painted
     }
 }
 
@@ -196,9 +204,10 @@ fn name_button(ui: &Ui, canvas: &Canvas, row: &Row, y_range: Rangef, index: usiz
     })
 }
 
-fn overlays(ui: &Ui, canvas: &Canvas, room: Rangef) {
+fn overlays(ui: &Ui, canvas: &Canvas, room: Rangef, shots_at: Option<f32>) {
     let (sight, palette, axis) = (canvas.sight, canvas.palette, canvas.axis);
-    let painter = ui.painter_at(Rect::from_x_y_ranges(axis.x_range.expand(4.0), room.min - RULER..=room.max));
+    let painter =
+        ui.painter_at(Rect::from_x_y_ranges(axis.x_range.expand(10.0), room.min - RULER..=room.max));
     canvas.map_changes(&painter, room);
     if let Some(selection) = sight.selection {
         let x_range = Rangef::new(axis.x(selection.start), axis.x(selection.end)).intersection(axis.x_range);
@@ -225,6 +234,7 @@ fn overlays(ui: &Ui, canvas: &Canvas, room: Rangef) {
         canvas.small_text(&painter, at, Align2::RIGHT_CENTER, "Earlier play was let go of, to bound memory");
     }
     canvas.cursor(&painter, room);
+    shots_at.into_iter().for_each(|y| canvas.selected_shot(&painter, y));
 }
 
 fn explain(

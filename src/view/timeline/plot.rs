@@ -60,7 +60,6 @@ pub(super) fn curves<'a>(
     );
     let mut child = ui.new_child(UiBuilder::new().max_rect(rect));
     Plot::new(rect.top().to_bits())
-        .id(ui.scope_id().with("curves"))
         .min_size(Vec2::ZERO)
         .width(rect.width())
         .height(rect.height())

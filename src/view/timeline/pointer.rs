@@ -3,7 +3,7 @@
 use egui::{PointerButton, Response, Ui};
 
 use super::canvas::Canvas;
-use super::summary::Whose;
+
 use super::{Request, Stretch};
 use crate::analysis::JudgedShot;
 use crate::netcode::CaptureTime;
@@ -15,9 +15,9 @@ const DOUBLING: f32 = 120.0;
 
 impl<'a> Canvas<'a> {
     /// A disputed shot wins over a nearer one that is not, since it is drawn on top.
-    pub fn shot_near(&self, at: CaptureTime, whose: Whose) -> Option<&'a JudgedShot> {
+    pub fn shot_near(&self, at: CaptureTime) -> Option<&'a JudgedShot> {
         let near = Stretch::around(at, self.axis.span(2.0 * REACH));
-        let shots = self.sight.seat.shots(self.sight.study, near, whose);
+        let shots = self.sight.seat.shots(self.sight.study, near);
         shots.min_by_key(|judged| (!judged.is_disputed(), (judged.shot.at - at).abs()))
     }
 }

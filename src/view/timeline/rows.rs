@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Sight;
-use super::summary::{Ink, Topic, Whose};
+use super::summary::{Ink, Topic};
 use crate::recording::{Match, PlayerId};
 
 /// A row that opens into more rows.
@@ -42,20 +42,21 @@ impl Kind {
     pub fn shows(self, ink: Ink) -> bool {
         matches!(ink, Ink::Error(_)) == (self == Self::Error)
     }
-
-    /// The least height that it reads well at, and its share of any room to spare.
-    pub fn height(self) -> (f32, f32) {
-        match self {
-            Self::Shots => (22.0, 0.0),
-            Self::Bars(_) => (32.0, 1.0),
-            Self::Loss | Self::Modes => (19.0, 0.0),
-            Self::Position => (68.0, 3.0),
-            Self::Error => (30.0, 1.0),
-        }
-    }
 }
 
 impl Row {
+    /// The least height that it reads well at, and its share of any room to spare.
+    pub fn height(&self) -> (f32, f32) {
+        match self.kind {
+            Kind::Shots => (22.0, 0.0),
+            Kind::Bars(_) if self.inner => (22.0, 1.0),
+            Kind::Bars(_) => (30.0, 1.0),
+            Kind::Loss | Kind::Modes => (18.0, 0.0),
+            Kind::Position => (68.0, 3.0),
+            Kind::Error => (26.0, 1.0),
+        }
+    }
+
     fn new(label: impl Into<Cow<'static, str>>, topic: Topic, kind: Kind, help: &'static str) -> Self {
         Self { label: label.into(), help, topic, kind, fold: None, inner: false }
     }
@@ -68,16 +69,14 @@ impl Row {
 impl Sight<'_> {
     /// Every row. The subject comes first among the players, so that it is in view without scrolling.
     pub(super) fn rows(&self, is_open: impl Fn(Fold) -> bool, coordinate: usize) -> Vec<Row> {
-        let mut rows = self.shot_rows();
-        let lagometer = self.lagometer_rows(None);
-        let has_own = !lagometer.is_empty();
-        rows.extend(lagometer);
+        let mut rows = Vec::from_iter(self.shot_row());
+        rows.extend(self.lagometer_rows(None));
         if self.has_link() {
             let open = is_open(Fold::Loss);
             if self.seat.viewer.is_some() {
                 rows.push(Row { fold: Some((Fold::Loss, open)), ..loss_row() });
                 rows.extend(link_rows().into_iter().filter(|_| open).map(Row::inside));
-            } else if !has_own {
+            } else {
                 rows.extend(link_rows());
             }
         } else if self.seat.viewer.is_some() {
@@ -91,9 +90,9 @@ impl Sight<'_> {
             rows.push(Row { fold: Some((Fold::Player(player), open)), ..self.player_row(game, player) });
             if open {
                 let inner = self
-                    .lagometer_rows(Some(player))
+                    .plot_rows(game, player, coordinate)
                     .into_iter()
-                    .chain(self.plot_rows(game, player, coordinate));
+                    .chain(self.lagometer_rows(Some(player)));
                 rows.extend(inner.map(Row::inside));
             }
         }
@@ -103,38 +102,27 @@ impl Sight<'_> {
     /// The few rows that say most, for a picture or a small window.
     pub(super) fn essential_rows(&self) -> Vec<Row> {
         let mut lagometer = self.lagometer_rows(None);
-        lagometer.extend(self.subject.into_iter().flat_map(|subject| self.lagometer_rows(Some(subject))));
-        if lagometer.is_empty() && self.has_link() {
+
+        let of_subject = self.subject.map(|subject| self.lagometer_rows(Some(subject))).unwrap_or_default();
+        if lagometer.is_empty() && of_subject.is_empty() && self.has_link() {
             lagometer.extend(link_rows());
         } else if self.seat.viewer.is_some() {
             lagometer.push(loss_row());
         }
         let subject = self.game.zip(self.subject).map(|(game, subject)| self.player_row(game, subject));
-        self.shot_rows().into_iter().take(1).chain(lagometer).chain(subject).collect()
+        let of_subject = of_subject.into_iter().map(Row::inside);
+        self.shot_row().into_iter().chain(lagometer).chain(subject).chain(of_subject).collect()
     }
 
     fn has_link(&self) -> bool {
         self.seat.link_in(self.game).is_some()
     }
 
-    fn shot_rows(&self) -> Vec<Row> {
-        let row = |label, whose, help| Row::new(label, Topic::Shots(whose), Kind::Shots, help);
-        let Some(game) = self.game.filter(|_| self.seat.link.is_none()) else { return Vec::new() };
-        if self.seat.viewer.is_none() {
-            return vec![row("Shots", Whose::Everyone, "Every shot, by outcome. Click one to study it.")];
-        }
-        let mut rows =
-            vec![row("Shots", Whose::Viewer, "This player's shots, by outcome. Click one to study it.")];
-        if game.viewers.len() > 1
-            || game.shots.iter().take(64).any(|shot| Some(shot.shooter) != self.seat.viewer)
-        {
-            rows.push(row(
-                "Others' shots",
-                Whose::Others,
-                "Everyone else's shots. Click one to take its shooter's view.",
-            ));
-        }
-        rows
+    fn shot_row(&self) -> Option<Row> {
+        let help = "Each shot, by outcome; other players' are small and faint. Click one to study it.";
+        self.game
+            .filter(|_| self.seat.link.is_none())
+            .map(|_| Row::new("Shots", Topic::Shots, Kind::Shots, help))
     }
 
     fn lagometer_rows(&self, player: Option<PlayerId>) -> Vec<Row> {

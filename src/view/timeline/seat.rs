@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 
 use super::Stretch;
-use super::summary::Whose;
+
 use crate::analysis::JudgedShot;
 use crate::recording::{Link, LinkId, Match, PlayerId, Recording, Viewer};
 use crate::session::Study;
@@ -51,15 +51,8 @@ impl Seat {
         ids.into_iter().filter_map(|id| recording.links.get(&id).map(|link| &**link))
     }
 
-    pub(super) fn shots(
-        self,
-        study: &Study,
-        stretch: Stretch,
-        whose: Whose,
-    ) -> impl Iterator<Item = &JudgedShot> {
-        let shots = study.findings.shots.range(stretch.range());
-        shots.filter(move |judged| {
-            judged.setting.server == self.server && whose.includes(self, judged.shot.shooter)
-        })
+    /// Everyone's, on this server.
+    pub(super) fn shots(self, study: &Study, stretch: Stretch) -> impl Iterator<Item = &JudgedShot> {
+        study.findings.shots.range(stretch.range()).filter(move |judged| judged.setting.server == self.server)
     }
 }

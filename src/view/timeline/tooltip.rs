@@ -77,6 +77,6 @@ fn line(ink: Ink, run: &Run, unit: &str) -> String {
         Ink::Error(track) => valued(&format!("{}, off by", track.name()), unit),
         Ink::Spawn => counted("Spawned"),
         Ink::Death => counted("Died"),
-        Ink::Agreed(outcome) | Ink::Disputed(outcome) => counted(outcome.label()),
+        Ink::Shot { outcome, .. } => counted(outcome.label()),
     }
 }

@@ -17,7 +17,7 @@ pub use levels::Run;
 use levels::{Levels, Merger};
 pub use sample::Inked;
 use sample::{LONGEST_SAMPLE, sample};
-pub use topic::{Ink, Topic, Track, Whose};
+pub use topic::{Ink, Topic, Track};
 use worker::{Job, Worker};
 
 use super::{Seat, Stretch};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Ink, Run, Topic, Track, Whose};
+use super::{Ink, Run, Topic, Track};
 use crate::netcode::{CaptureTime, Span, Vec3};
 use crate::recording::{
     Direction, EventKind, Fate, Match, PlayerId, Series, Starvation, Timed, Tone, Update, Viewer,
@@ -11,7 +11,9 @@ use crate::recording::{
 use crate::session::Study;
 use crate::view::timeline::{Seat, Stretch};
 
-/// A sample is shown until the next one, but for no longer than this.
+/// So that a stall shows as a gap between bars.
+const WIDEST_BAR: Span = Span::from_millis(50);
+/// A sample is shown until the next one, if that comes within this.
 pub const LONGEST_SAMPLE: Span = Span::from_millis(250);
 
 /// Runs in order of time, for each ink.
@@ -44,10 +46,11 @@ fn lasting<T>(
     at: impl Fn(&T) -> CaptureTime,
 ) -> impl Iterator<Item = (T, CaptureTime)> {
     let mut samples = samples.peekable();
-    let mut usual = Span::ZERO;
+    let mut usual = WIDEST_BAR;
     std::iter::from_fn(move || {
         let sample = samples.next()?;
-        usual = samples.peek().map_or(usual, |next| (at(next) - at(&sample)).min(LONGEST_SAMPLE));
+        let step = samples.peek().map(|next| at(next) - at(&sample));
+        usual = step.filter(|step| *step <= LONGEST_SAMPLE).unwrap_or(usual);
         let end = at(&sample) + usual;
         Some((sample, end))
     })
@@ -59,7 +62,7 @@ impl<'a> Sampler<'a> {
         let (links, games) =
             (self.seat.links(recording), self.seat.matches_in(recording, self.widened().into()));
         match topic {
-            Topic::Shots(whose) => self.shots(*whose),
+            Topic::Shots => self.shots(),
             Topic::Lagometer { title, player } => {
                 let seat = self.seat;
                 let lanes = games.filter_map(|game| seat.viewer_in(game)).flat_map(|viewer| &viewer.lanes);
@@ -114,12 +117,12 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    fn shots(&mut self, whose: Whose) {
+    fn shots(&mut self) {
         let (study, seat) = (self.study, self.seat);
-        for judged in seat.shots(study, self.stretch, whose) {
-            let outcome = judged.judgement.outcome;
+        for judged in seat.shots(study, self.stretch) {
+            let own = seat.viewer.is_none_or(|viewer| viewer == judged.shot.shooter);
             self.mark(
-                if outcome.is_disputed() { Ink::Disputed(outcome) } else { Ink::Agreed(outcome) },
+                Ink::Shot { disputed: judged.is_disputed(), own, outcome: judged.judgement.outcome },
                 judged.shot.at,
             );
         }
@@ -128,7 +131,7 @@ impl<'a> Sampler<'a> {
     fn bars<T: Timed>(&mut self, series: &Series<T>, mut read: impl FnMut(&T) -> (Ink, f32)) {
         for (sample, end) in lasting(series.range(self.widened()), |sample| sample.at()) {
             let (ink, value) = read(sample);
-            self.value(ink, sample.at(), end, value);
+            self.value(ink, sample.at(), end.min(sample.at() + WIDEST_BAR), value);
         }
     }
 
@@ -208,7 +211,9 @@ impl<'a> Sampler<'a> {
     fn tracks(&mut self, game: &Match, player: PlayerId, coordinate: usize) {
         let Some(viewer) = self.watching(game, player) else {
             if let Some(known) = game.players.get(&player) {
-                self.bars(&known.states, |state| (Ink::Position(Track::True), state.position[coordinate]));
+                for (state, end) in lasting(known.states.range(self.widened()), |state| state.at) {
+                    self.value(Ink::Position(Track::True), state.at, end, state.position[coordinate]);
+                }
             }
             return;
         };

@@ -8,16 +8,9 @@ use crate::recording::{PlayerId, Series, Timed, Tone};
 use crate::session::Study;
 use crate::view::timeline::Seat;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Whose {
-    Viewer,
-    Others,
-    Everyone,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
-    Shots(Whose),
+    Shots,
     /// One graph of the game's own lagometer.
     Lagometer {
         title: Cow<'static, str>,
@@ -52,8 +45,12 @@ pub enum Ink {
     Error(Track),
     Spawn,
     Death,
-    Agreed(Outcome),
-    Disputed(Outcome),
+    /// `own` if the viewer fired it, or there is no viewer.
+    Shot {
+        disputed: bool,
+        own: bool,
+        outcome: Outcome,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,19 +68,13 @@ impl Ink {
     }
 }
 
-impl Whose {
-    pub fn includes(self, seat: Seat, shooter: PlayerId) -> bool {
-        self == Self::Everyone || (self == Self::Viewer) == (seat.viewer == Some(shooter))
-    }
-}
-
 impl Topic {
     /// The first moment after `at` that could hold a sample, so that long silences cost nothing.
     pub fn next_activity(&self, study: &Study, seat: Seat, at: CaptureTime) -> Option<CaptureTime> {
         fn next<T: Timed>(series: &Series<T>, at: CaptureTime) -> Option<CaptureTime> {
             series.next(at).map(T::at)
         }
-        if let Self::Shots(_) = self {
+        if let Self::Shots = self {
             return study.findings.shots.range(at..CaptureTime::MAX).next().map(|judged| judged.shot.at);
         }
         let on_links = seat.links(&study.recording).flat_map(|link| {

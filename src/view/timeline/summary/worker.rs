@@ -101,9 +101,7 @@ impl Maker {
         let oldest = job.study.recording.forgotten.map_or(i64::MIN, block_of);
         let mut shelf = self.shelf.lock();
         let mut unused: Vec<_> = shelf.extract_if(|key, _| key.0 != seat).map(|(_, blocks)| blocks).collect();
-        for blocks in
-            shelf.iter_mut().filter(|(key, _)| !matches!(key.1, Topic::Shots(_))).map(|(_, blocks)| blocks)
-        {
+        for blocks in shelf.iter_mut().filter(|(key, _)| key.1 != Topic::Shots).map(|(_, blocks)| blocks) {
             let kept = blocks.split_off(&oldest);
             unused.push(std::mem::replace(blocks, kept));
         }
