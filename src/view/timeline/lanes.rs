@@ -56,12 +56,12 @@ pub(super) struct Lane<'a> {
 }
 
 impl Lane<'_> {
-    /// On whole pixels, so that neighbours meet without a seam, and never thinner than `least`.
-    fn x_range(&self, run: &Run, least: f32) -> Rangef {
+    /// On whole pixels, so that neighbours meet without a seam, and never thinner than a column.
+    fn x_range(&self, run: &Run) -> Rangef {
         let scale = self.painter.pixels_per_point();
         let snap = |x: f32| (x * scale).round() / scale;
         let start = snap(self.axis.x(run.start));
-        let end = snap(self.axis.x(run.end)).max(start + snap(least));
+        let end = snap(self.axis.x(run.end)).max(start + snap(COLUMN));
         Rangef::new(start.max(self.axis.x_range.min - 1.0), end.min(self.axis.x_range.max + 1.0))
     }
 
@@ -97,7 +97,7 @@ impl Lane<'_> {
             let colour =
                 ink.colour(self.palette).lerp_to_gamma(self.palette.panel, if calm { CALM } else { 0.0 });
             self.quads(runs, |run| {
-                let mut x_range = self.x_range(run, if calm { 1.0 } else { COLUMN });
+                let mut x_range = self.x_range(run);
                 if run.count == 1 && x_range.span() >= 5.0 && !matches!(ink, Ink::Error(_)) {
                     x_range.max -= (x_range.span() * 0.2).round().min(3.0);
                 }
@@ -123,7 +123,7 @@ impl Lane<'_> {
             self.quads(runs, |run| {
                 let share = if index == 0 { 1.0 } else { self.share(run) };
                 let upper = (strip.max - strip.span() * share).round();
-                (Rect::from_x_y_ranges(self.x_range(run, COLUMN), upper..=strip.max.round()), colour)
+                (Rect::from_x_y_ranges(self.x_range(run), upper..=strip.max.round()), colour)
             });
         }
         for ink in [Ink::Spawn, Ink::Death] {
@@ -163,7 +163,7 @@ impl Lane<'_> {
     pub fn band(&self, inked: &Inked, ink: Ink, y_range: Rangef) {
         let colour = ink.colour(self.palette);
         let runs = inked.get(&ink).map_or(&[][..], Vec::as_slice);
-        self.quads(runs, |run| (Rect::from_x_y_ranges(self.x_range(run, COLUMN), y_range), colour));
+        self.quads(runs, |run| (Rect::from_x_y_ranges(self.x_range(run), y_range), colour));
     }
 
     pub fn shots(&self, inked: &Inked, radius: f32, wanted: impl Fn(Ink) -> bool) {
@@ -174,7 +174,7 @@ impl Lane<'_> {
                 // A crowd of undisputed shots recedes into a line, which the disputed ones stand out from.
                 let colour = ink.colour(self.palette).lerp_to_gamma(self.palette.panel, 0.45);
                 self.quads(runs, |run| {
-                    (Rect::from_x_y_ranges(self.x_range(run, COLUMN), y - 1.5..=y + 1.5), colour)
+                    (Rect::from_x_y_ranges(self.x_range(run), y - 1.5..=y + 1.5), colour)
                 });
                 continue;
             }
