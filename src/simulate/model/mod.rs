@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 pub(super) use dice::{Beat, Dice, Spells, scaled};
 pub use feed::Missing;
-pub(super) use feed::{Report, Sight, newest};
+pub(super) use feed::{Report, newest};
 pub(super) use line::{Delivery, Line};
 pub(super) use referee::{Claim, Ruling, first_struck};
 pub(super) use seat::{Seat, Trip};

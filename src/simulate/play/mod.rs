@@ -31,10 +31,14 @@ pub(super) struct Play {
 }
 
 impl Scenario {
-    pub(super) fn network(&self) -> Network {
+    pub(super) fn network_dice(&self) -> Dice {
+        Dice(self.seed).named("network")
+    }
+
+    fn network(&self) -> Network {
         let connections =
             self.players.iter().enumerate().map(|(id, it)| (PlayerId(id as u32), &it.connection));
-        Network::new(&self.server, connections, Dice(self.seed).named("network"))
+        Network::new(&self.server, connections, self.network_dice())
     }
 }
 

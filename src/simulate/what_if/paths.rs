@@ -1,0 +1,38 @@
+//! Recorded movement, estimated between its samples.
+
+use crate::netcode::{ServerTime, Span, State};
+use crate::recording::{Match, PlayerId};
+use crate::simulate::model::Paths;
+
+/// A replay with less loss needs positions inside the recording's outages, so it bridges gaps this long.
+const LONGEST_BRIDGE: Span = Span::from_millis(1500);
+
+#[derive(Clone, Copy)]
+pub(super) struct Recorded<'a> {
+    pub game: &'a Match,
+    /// From this moment the movement shows the effect of the shot in question, so it is carried straight on.
+    pub until: ServerTime,
+}
+
+impl Paths for Recorded<'_> {
+    fn state(&self, player: PlayerId, time: ServerTime) -> Option<State> {
+        let states = &self.game.players.get(&player)?.states;
+        let (mut earlier, mut later) = states.split(|state| state.time <= time.min(self.until));
+        let before = earlier.next_back()?;
+        let since = time - before.time;
+        let after = later.next().filter(|after| after.time - before.time <= LONGEST_BRIDGE);
+        let (body, velocity) = match after {
+            _ if since == Span::ZERO => return Some(*before),
+            Some(after) if time <= self.until && after.life == before.life => {
+                let fraction = since.fraction_of(after.time - before.time);
+                (before.rewound(after, time), before.velocity.lerp(after.velocity, fraction))
+            }
+            _ if time > self.until || since <= self.game.longest_step => {
+                let position = before.position + before.velocity * since.min(LONGEST_BRIDGE).secs() as f32;
+                (State { position, ..*before }.body(), before.velocity)
+            }
+            _ => return None,
+        };
+        Some(State { time, position: body.position, shape: body.shape, velocity, ..*before })
+    }
+}

@@ -1,0 +1,177 @@
+//! A recorded match under other settings.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::measure::Baseline;
+use super::paths::Recorded;
+use super::reshoot::Anchor;
+use super::{Change, Changes, Costs, Knob, Look, Tally};
+use crate::analysis::{Outcome, judge};
+use crate::netcode::{CaptureTime, Frame, ServerTime, Span};
+use crate::recording::{Match, MatchId, PlayerId, Recording, Shot};
+use crate::simulate::model::{Network, Seat};
+use crate::simulate::scenario::Drawing;
+use crate::simulate::statistics::quantile;
+
+/// What a replay takes for granted.
+pub const ASSUMPTIONS: [&str; 3] = [
+    "Each shooter fires at the same moments, with the same aim relative to the target as drawn.",
+    "Players move as recorded, whoever is hit; movement between recorded samples is estimated.",
+    "Packets keep their recorded size at any rate.",
+];
+
+/// A match, measured once so that it can be replayed quickly any number of times.
+#[derive(Debug)]
+pub struct Replay {
+    pub(super) game: Arc<Match>,
+    pub(super) baseline: Baseline,
+    pub(super) unchanged: Network,
+    /// Every shot with a known outcome, and what it takes to replay it if the evidence allows.
+    shots: Vec<(Arc<Shot>, Option<Anchor>)>,
+}
+
+/// A [`Replay`] with some changes made.
+#[derive(Debug)]
+pub struct Altered<'a> {
+    pub(super) replay: &'a Replay,
+    pub(super) changes: &'a Changes,
+    pub(super) network: Network,
+}
+
+fn outcome(shot: &Shot) -> Outcome {
+    Outcome::of(shot.client.verdict, shot.server.verdict)
+}
+
+impl Replay {
+    /// Of the part of a match that lies within `range`; `None` if the match has been forgotten.
+    pub fn new(recording: &Recording, id: MatchId, range: Range<CaptureTime>) -> Option<Self> {
+        let game = recording.matches.get(&id)?.clone();
+        let baseline = Baseline::of(recording, &game, &range);
+        let unchanged = baseline.network(&Changes::default());
+        let known = game.shots.range(range).filter(|shot| shot.judged && outcome(shot) != Outcome::Unknown);
+        let anchored = |shot: &Arc<Shot>| {
+            let seat = unchanged.seats.get(&shot.shooter).filter(|_| baseline.follows(shot.shooter));
+            (shot.clone(), seat.map(|seat| Anchor::of(shot, &game, seat)))
+        };
+        let mut shots: Vec<_> = known.map(anchored).collect();
+        if !baseline.is_simulated() {
+            note_hold_ups(&mut shots, &unchanged);
+        }
+        Some(Self { game, baseline, unchanged, shots })
+    }
+
+    /// The shots with a known outcome, in order.
+    pub fn shots(&self) -> impl ExactSizeIterator<Item = &Arc<Shot>> {
+        self.shots.iter().map(|(shot, _)| shot)
+    }
+
+    pub fn recorded(&self) -> Tally {
+        self.shots().map(|shot| outcome(shot)).collect()
+    }
+
+    /// How many shots keep their recorded outcome under any change, since their shooter's updates are not known.
+    pub fn fixed(&self) -> usize {
+        self.shots.iter().filter(|(_, anchor)| anchor.is_none()).count()
+    }
+
+    /// How many of the certain outcomes a replay with nothing changed gives back, and how many there are.
+    pub fn fidelity(&self) -> (usize, usize) {
+        let outcomes = self.under(&Changes::default()).outcomes();
+        let certain = self.shots().zip(outcomes).filter(|(shot, _)| judge(shot).certain);
+        certain.fold((0, 0), |(same, all), (shot, again)| (same + usize::from(outcome(shot) == again), all + 1))
+    }
+
+    /// A client's value of a setting, with `changes` made.
+    pub fn value(&self, knob: Knob, viewer: PlayerId, changes: &Changes) -> Option<f64> {
+        let connection = changes.connection(self.baseline.connection(viewer)?);
+        knob.read(&changes.server(&self.baseline.server), &connection)
+    }
+
+    /// A client's choices, with `changes` made.
+    pub fn choices(&self, viewer: PlayerId, changes: &Changes) -> Option<[Change; 3]> {
+        let client = changes.connection(self.baseline.connection(viewer)?).client;
+        let rewind = changes.server(&self.baseline.server).rewind;
+        Some([Change::Client(client.draw), Change::Dry(client.when_dry), Change::Rewind(rewind)])
+    }
+
+    /// The client who fired the most shots that can be replayed, and whom they fired at most.
+    pub fn main_pair(&self) -> Option<(PlayerId, PlayerId)> {
+        let mut counts = BTreeMap::<_, usize>::new();
+        let replayable = self.shots.iter().filter(|(_, anchor)| anchor.is_some());
+        replayable.filter_map(|(shot, _)| Some((shot.shooter, shot.subject?))).for_each(|pair| *counts.entry(pair).or_default() += 1);
+        counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(pair, _)| pair)
+    }
+
+    pub fn under<'a>(&'a self, changes: &'a Changes) -> Altered<'a> {
+        Altered { replay: self, changes, network: self.baseline.network(changes) }
+    }
+}
+
+/// Marks the shots that took clearly longer to be judged than their shooter's usually did.
+fn note_hold_ups(shots: &mut [(Arc<Shot>, Option<Anchor>)], network: &Network) {
+    let mut journeys = BTreeMap::<_, Vec<f64>>::new();
+    for (shot, anchor) in &*shots {
+        journeys.entry(shot.shooter).or_default().extend(anchor.and_then(|it| it.journey).map(Span::millis));
+    }
+    let usual: BTreeMap<_, _> = journeys.iter_mut().map(|(id, all)| (*id, quantile(all, 0.5))).collect();
+    for (shot, anchor) in shots {
+        let Some((anchor, usual)) = anchor.as_mut().zip(usual[&shot.shooter]) else { continue };
+        let ordinary = network.ticks.period + network.seats[&shot.shooter].up.beat.period;
+        let excess = anchor.journey.map(|journey| journey - Span::from_millis_f64(usual));
+        anchor.held_up = excess.filter(|excess| *excess > ordinary).unwrap_or_default();
+    }
+}
+
+impl Altered<'_> {
+    fn again(&self, (shot, anchor): &(Arc<Shot>, Option<Anchor>)) -> Option<Shot> {
+        self.reshoot(shot, anchor.as_ref()?)
+    }
+
+    /// One for each of [`Replay::shots`].
+    pub fn outcomes(&self) -> Vec<Outcome> {
+        let shots = self.replay.shots.par_iter().with_min_len(64);
+        shots.map(|entry| outcome(self.again(entry).as_ref().unwrap_or(&entry.0))).collect()
+    }
+
+    /// The evidence that a recorded shot would have left; `None` if it cannot be replayed.
+    pub fn shot(&self, shot: &Shot) -> Option<Shot> {
+        let first = self.replay.shots.partition_point(|(other, _)| other.at < shot.at);
+        let same_moment = self.replay.shots[first..].iter().take_while(|(other, _)| other.at == shot.at);
+        same_moment.into_iter().find(|(other, _)| **other == *shot).and_then(|entry| self.again(entry))
+    }
+
+    pub fn costs(&self) -> Costs {
+        let followed = self.network.seats.values().filter(|seat| self.replay.baseline.follows(seat.id));
+        Costs::of(&self.network, &followed.collect::<Vec<_>>())
+    }
+
+    /// The frames that recorded ones become.
+    ///
+    /// A client that goes on interpolating keeps the wanderings of its recorded clock.
+    pub(super) fn retimed(&self, seat: &Seat, frames: &[Frame]) -> Vec<Frame> {
+        let was = &self.replay.unchanged.seats[&seat.id];
+        if [was, seat].iter().all(|it| it.client.draw == Drawing::Interpolate) {
+            let further = seat.down.delay - was.down.delay + seat.buffer() - was.buffer();
+            return frames.iter().map(|frame| Frame { render: frame.render - further, ..*frame }).collect();
+        }
+        seat.frames_at(&frames.iter().map(|frame| frame.at).collect::<Vec<_>>())
+    }
+
+    /// How `viewer` would have seen `player` within a range; `None` if their updates are not known.
+    pub fn look(&self, viewer: PlayerId, player: PlayerId, range: Range<CaptureTime>) -> Option<Look> {
+        let seat = self.network.seats.get(&viewer).filter(|_| self.replay.baseline.follows(viewer))?;
+        let game = &*self.replay.game;
+        let recorded = game.viewers.get(&viewer)?;
+        let frames = recorded.frames_in(range, None);
+        let frames = if recorded.frames.is_empty() {
+            seat.frames_at(&frames.iter().map(|frame| frame.at).collect::<Vec<_>>())
+        } else {
+            self.retimed(seat, &frames)
+        };
+        Some(Look::of(&self.network, &Recorded { game, until: ServerTime::MAX }, seat, player, &frames))
+    }
+}

@@ -1,0 +1,173 @@
+//! What one run under one set of settings comes to.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::analysis::Outcome;
+use crate::netcode::{CaptureTime, Drawn, Frame, Mode, ServerTime, Span, Vec3};
+use crate::recording::PlayerId;
+use crate::simulate::model::{Missing, Network, Paths, Seat};
+use crate::simulate::statistics::{Share, Spread, quantile};
+
+/// Clocks drift, so send delays are sampled at this many phases of a client against the server.
+const PHASES: i64 = 33;
+const PER_PHASE: Span = Span::from_secs(2);
+/// A jump of this share of the body's width, beyond the player's own movement, is a warp.
+const WARP_WIDTHS: f32 = 0.1;
+
+/// Shares are of all the shots with a known outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Tally {
+    pub shots: usize,
+    pub hits: usize,
+    pub duds: Share,
+    pub false_positives: Share,
+    pub other_targets: usize,
+}
+
+impl FromIterator<Outcome> for Tally {
+    fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
+        let mut counts = [0; Outcome::Unknown as usize + 1];
+        outcomes.into_iter().for_each(|outcome| counts[outcome as usize] += 1);
+        let count = |outcome: Outcome| counts[outcome as usize];
+        let shots = counts.iter().sum::<usize>() - count(Outcome::Unknown);
+        Self {
+            shots,
+            hits: count(Outcome::Hit),
+            duds: Share::new(count(Outcome::Dud), shots),
+            false_positives: Share::new(count(Outcome::FalsePositive), shots),
+            other_targets: count(Outcome::OtherTarget),
+        }
+    }
+}
+
+/// For the average client.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Costs {
+    /// Both ways, with IP and UDP headers.
+    pub bytes_per_second: f64,
+    /// The interpolation delay: how much older the picture is than the network makes it.
+    pub added_latency_ms: f64,
+    /// The peak age of a player's position, without the network's delay.
+    pub send_delay_ms: Spread,
+    /// The share of a player's positions that follow the last one by more than a tick and a half.
+    pub missed_slices_percent: f64,
+}
+
+impl Costs {
+    pub(super) fn of(network: &Network, seats: &[&Seat]) -> Self {
+        let mean = |value: fn(&Seat) -> f64| seats.iter().map(|seat| value(seat)).sum::<f64>() / seats.len().max(1) as f64;
+        let (mut ages, mut gaps, mut missed) = (Vec::new(), 0, 0);
+        for (step, seat) in (0..PHASES).zip(seats.iter().cycle()) {
+            let mut seat = Seat::clone(seat);
+            seat.up.beat.phase = ServerTime(0) + seat.up.beat.period * step / PHASES;
+            let start = ServerTime(0) + network.ticks.period * (step * (PER_PHASE.0 / network.ticks.period.0 + 1));
+            let relays = network.peak_ages(&seat, start..start + PER_PHASE);
+            gaps += relays.len().saturating_sub(1);
+            missed += relays.windows(2).filter(|pair| (pair[1].0 - pair[0].0) * 2 > network.ticks.period * 3).count();
+            ages.extend(relays.iter().map(|(_, age)| *age));
+        }
+        Self {
+            bytes_per_second: mean(Seat::bytes_per_second),
+            added_latency_ms: mean(|seat| seat.buffer().millis()),
+            send_delay_ms: Spread::of(ages).unwrap_or_default(),
+            missed_slices_percent: Share::new(missed, gaps).percent,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Glimpse {
+    pub at: CaptureTime,
+    /// At the moment that the frame tried to show.
+    pub truth: Option<Vec3>,
+    pub drawn: Option<Drawn>,
+}
+
+impl Glimpse {
+    pub fn error(&self) -> Option<f32> {
+        Some(self.drawn.filter(|drawn| drawn.alive)?.body.position.distance(self.truth?))
+    }
+}
+
+/// One player on one client's screen, frame by frame.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Look {
+    pub frames: Vec<Glimpse>,
+    /// When each update about the player came.
+    pub arrivals: Vec<CaptureTime>,
+    pub missing: Vec<Missing>,
+}
+
+/// How well a screen showed a player.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Screen {
+    /// The distance from the drawn position to the true one, in the game's units.
+    pub error_p99: f64,
+    pub warps_per_minute: f64,
+    pub frozen_percent: f64,
+    /// The time between two updates about the player.
+    pub gap_p99_ms: f64,
+}
+
+impl Look {
+    pub(super) fn of(network: &Network, paths: &dyn Paths, seat: &Seat, player: PlayerId, frames: &[Frame]) -> Self {
+        let (drawn, feed) = network.draw(paths, seat, player, frames);
+        let glimpse = |(frame, drawn): (&Frame, _)| {
+            Glimpse { at: frame.at, truth: paths.state(player, frame.render.shown()).map(|it| it.position), drawn }
+        };
+        Self {
+            frames: frames.iter().zip(drawn).map(glimpse).collect(),
+            arrivals: feed.received.iter().map(|update| update.arrived).collect(),
+            missing: feed.missing,
+        }
+    }
+
+    /// The part within a range.
+    pub fn within(&self, range: &Range<CaptureTime>) -> Self {
+        let around = range.start - Span::from_secs(1)..range.end + Span::from_secs(1);
+        Self {
+            frames: self.frames.iter().filter(|frame| range.contains(&frame.at)).copied().collect(),
+            arrivals: self.arrivals.iter().filter(|at| around.contains(at)).copied().collect(),
+            missing: self.missing.iter().filter(|missing| around.contains(&missing.due)).copied().collect(),
+        }
+    }
+
+    /// The moment at which the drawn position was furthest from the true one, and that distance.
+    pub fn worst(&self) -> Option<(CaptureTime, f32)> {
+        let errors = self.frames.iter().filter_map(|frame| Some((frame.at, frame.error()?)));
+        errors.max_by(|one, other| one.1.total_cmp(&other.1))
+    }
+
+    pub fn screen(&self) -> Screen {
+        let warps = |[last, next]: &[Glimpse; 2]| {
+            let (was, is) = last.drawn.zip(next.drawn).filter(|(was, is)| was.alive && was.life == is.life)?;
+            let jump = (is.body.position - was.body.position).length() - next.truth?.distance(last.truth?);
+            (jump > 2.0 * is.body.shape.half.x * WARP_WIDTHS).then_some(())
+        };
+        let shown = || self.frames.iter().filter_map(|frame| frame.drawn).filter(|drawn| drawn.alive);
+        let length = self.frames.first().zip(self.frames.last()).map(|(first, last)| (last.at - first.at).secs());
+        let mut errors: Vec<_> = self.frames.iter().filter_map(Glimpse::error).map(f64::from).collect();
+        let mut gaps: Vec<_> = self.arrivals.windows(2).map(|pair| (pair[1] - pair[0]).millis()).collect();
+        let warps = self.frames.array_windows().filter_map(warps).count();
+        Screen {
+            error_p99: quantile(&mut errors, 0.99).unwrap_or(0.0),
+            warps_per_minute: warps as f64 * 60.0 / length.unwrap_or(0.0).max(1.0),
+            frozen_percent: Share::new(shown().filter(|drawn| drawn.mode == Mode::Frozen).count(), shown().count()).percent,
+            gap_p99_ms: quantile(&mut gaps, 0.99).unwrap_or(0.0),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Trial {
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub costs: Costs,
+    /// Of [`Self::look`].
+    pub screen: Screen,
+    /// One player on one screen, for up to two minutes.
+    #[serde(skip)]
+    pub look: Look,
+}
