@@ -13,6 +13,7 @@ mod shot_marks;
 mod solid;
 pub mod theme;
 pub mod timeline;
+pub mod trials;
 pub mod world;
 
 pub use projection::Projection;

@@ -62,7 +62,7 @@ impl Panels {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.timeline.is_busy() || self.statistics.is_busy()
+        self.timeline.is_busy() || self.statistics.is_busy() || self.what_if.is_busy()
     }
 
     pub fn move_camera(&mut self, command: Camera) {

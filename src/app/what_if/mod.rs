@@ -1,32 +1,215 @@
 //! Replays under other settings, and the built-in scenarios.
 
-use egui::Ui;
+mod controls;
+mod estimate;
+mod job;
+mod verdicts;
 
-use super::{Arrange, Context, Panel};
+use std::sync::{Arc, LazyLock};
+
+use egui::{ComboBox, ScrollArea, Ui};
+use job::Job;
+use verdicts::Verdicts;
+
+use super::{Arrange, Context, Opening, Panel, widgets};
 use crate::analysis::JudgedShot;
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{LinkId, MatchId, PlayerId};
+use crate::session::Options;
+use crate::simulate::{
+    ASSUMPTIONS, Case, Change, Changes, Experiment, Knob, Look, Replay, SCENARIOS, Scenario, Sweep, Values,
+    what_would_help,
+};
+use crate::view::trials::{self, Chart, strip};
+
+/// A panel this wide has its results beside its controls.
+const TWO_COLUMNS: f32 = 820.0;
+/// Tracks are shown for this long on either side of the cursor.
+const AROUND_CURSOR: Span = Span::from_millis(750);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     Show,
+    Change(Change),
+    Reset,
+    /// Plots the disputes against a setting, or stops doing so.
+    Sweep(Option<Knob>),
+    /// Hands a link to the simulator.
+    Estimate(LinkId),
+    /// Opens one of [`SCENARIOS`].
+    OpenScenario(usize),
 }
+
+/// A match, and how many shots it had.
+type Edition = (MatchId, usize);
+type Prepared = (Edition, Arc<Replay>);
 
 /// It is made afresh for each recording that is opened.
 #[derive(Default)]
-pub(super) struct WhatIf {}
+pub(super) struct WhatIf {
+    changes: Changes,
+    swept: Option<Knob>,
+    estimated: Option<LinkId>,
+    replay: Job<Edition, Option<Prepared>>,
+    verdicts: Job<(Edition, Changes), Verdicts>,
+    sweep: Job<(Edition, Changes, Knob), Option<Sweep>>,
+    estimate: estimate::Estimating,
+    help: Job<u64, (u64, Vec<String>)>,
+}
+
+fn assumed<'a>(ui: &mut Ui, facts: impl IntoIterator<Item = &'a str>) {
+    ui.add_space(6.0);
+    facts.into_iter().for_each(|fact| _ = ui.label(widgets::small(format!("Assumed: {fact}"))));
+}
 
 impl WhatIf {
     pub(super) fn apply(&mut self, command: Command, cx: &Context) {
         match command {
             Command::Show => cx.send(Arrange::Reveal(Panel::WhatIf)),
+            Command::Change(change) => self.changes = std::mem::take(&mut self.changes).with(change),
+            Command::Reset => self.changes = Changes::default(),
+            Command::Sweep(knob) => self.swept = knob,
+            Command::Estimate(link) => self.estimated = Some(link),
+            Command::OpenScenario(index) => {
+                SCENARIOS.get(index).into_iter().for_each(|it| cx.open(Opening::inputs(vec![it.input()], Options::default())));
+            }
         }
     }
 
+    pub(super) fn is_busy(&self) -> bool {
+        self.replay.is_busy() || self.verdicts.is_busy() || self.sweep.is_busy() || self.estimate.is_busy() || self.help.is_busy()
+    }
+
     /// The dockable panel.
-    pub(super) fn panel(&mut self, _ui: &mut Ui, _cx: &Context) {}
+    pub(super) fn panel(&mut self, ui: &mut Ui, cx: &Context) {
+        let game = cx.focus.game(&cx.study.recording).filter(|(_, game)| !game.shots.is_empty());
+        let Some(edition) = game.map(|(id, game)| (id, game.shots.len())) else { return self.without_shots(ui, cx) };
+        let study = cx.study.clone();
+        let whole = CaptureTime::MIN..CaptureTime::MAX;
+        let prepare = move || Replay::new(&study.recording, edition.0, whole).map(|replay| (edition, Arc::new(replay)));
+        let Some(prepared) = self.replay.ask(cx.egui, edition, || prepare).cloned() else { return _ = ui.spinner() };
+        let usable = |(_, replay): &Prepared| replay.fixed() < replay.shots().len();
+        let Some(prepared) = prepared.filter(usable) else { return self.without_shots(ui, cx) };
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            if ui.available_width() >= TWO_COLUMNS {
+                ui.columns_const(|[left, right]| {
+                    self.settings(left, cx, &prepared);
+                    self.results(right, cx, &prepared);
+                });
+            } else {
+                self.settings(ui, cx, &prepared);
+                self.results(ui, cx, &prepared);
+            }
+        });
+    }
+
+    fn without_shots(&mut self, ui: &mut Ui, cx: &Context) {
+        let why = "There are no shots to replay.";
+        match cx.focus.seat.link_in(cx.game()) {
+            Some(link) if self.estimated == Some(link) => {
+                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| estimate::show(ui, cx, &mut self.estimate, link));
+            }
+            Some(link) => widgets::empty(ui, why, "The simulator can play a duel over a copy of this link.", |ui| {
+                if widgets::main_button(ui, estimate::ACTION).clicked() {
+                    cx.send(Command::Estimate(link));
+                }
+            }),
+            None => widgets::empty(ui, why, "Open a match with shots in it, or a scenario from the File menu.", |_| ()),
+        }
+    }
+
+    /// The viewer and the player in focus, or else those who figure in the most shots.
+    fn pair(cx: &Context, replay: &Replay) -> Option<(PlayerId, PlayerId)> {
+        cx.focus.seat.viewer.zip(cx.focus.subject).or_else(|| replay.main_pair())
+    }
+
+    fn settings(&mut self, ui: &mut Ui, cx: &Context, (edition, replay): &Prepared) {
+        ui.horizontal(|ui| {
+            widgets::heading(ui, "If every player had…");
+            if ui.add_enabled(!self.changes.is_empty(), egui::Button::new("Reset").small()).clicked() {
+                cx.send(Command::Reset);
+            }
+        });
+        let viewer = cx.focus.seat.viewer.or_else(|| Some(replay.main_pair()?.0));
+        if let Some(change) = viewer.and_then(|viewer| controls::show(ui, replay, viewer, &self.changes)) {
+            cx.send(Command::Change(change));
+        }
+        ui.add_space(6.0);
+        let (shared, changes) = (replay.clone(), self.changes.clone());
+        let work = move || Verdicts::of(&shared, &changes);
+        if let Some(verdicts) = self.verdicts.ask(cx.egui, (*edition, self.changes.clone()), || work) {
+            verdicts.table(ui);
+            verdicts.changed_shots(ui, cx);
+        }
+    }
+
+    fn results(&mut self, ui: &mut Ui, cx: &Context, prepared: &Prepared) {
+        ui.add_space(6.0);
+        verdicts::selected(ui, cx, &prepared.1, &self.changes);
+        self.tracks(ui, cx, &prepared.1);
+        ui.add_space(6.0);
+        self.plot(ui, cx, prepared);
+        assumed(ui, ASSUMPTIONS);
+    }
+
+    fn tracks(&self, ui: &mut Ui, cx: &Context, replay: &Replay) -> Option<()> {
+        let (game, (viewer, player), at) = (cx.game()?, Self::pair(cx, replay)?, cx.focus.cursor);
+        let range = at - AROUND_CURSOR..at + AROUND_CURSOR;
+        let replayed = replay.under(&self.changes).look(viewer, player, range.clone())?;
+        let recorded = Look::recorded(game, game.viewers.get(&viewer)?, player, range.clone());
+        let whose = format!("{} on {}'s screen, in {} against ms", game.name(player, at), game.name(viewer, at), game.unit);
+        for (name, look) in [(format!("As recorded: {whose}"), recorded), ("What if".into(), replayed)] {
+            ui.label(widgets::small(&name));
+            strip::tracks(ui, ui.id().with(name), &look, &range);
+        }
+        strip::legend(ui);
+        Some(())
+    }
+
+    fn plot(&mut self, ui: &mut Ui, cx: &Context, (edition, replay): &Prepared) {
+        ui.horizontal(|ui| {
+            let label = widgets::heading(ui, "Sweep");
+            let chosen = self.swept.map_or("Choose a setting", Knob::label);
+            let menu = ComboBox::from_id_salt("sweep").selected_text(chosen).show_ui(ui, |ui| {
+                for (knob, ..) in controls::SLIDERS {
+                    if ui.selectable_label(self.swept == Some(knob), knob.label()).clicked() {
+                        cx.send(Command::Sweep(Some(knob).filter(|_| self.swept != Some(knob))));
+                    }
+                }
+            });
+            menu.response.labelled_by(label.id);
+        });
+        let Some((knob, _, numbers)) = controls::SLIDERS.into_iter().find(|(knob, ..)| self.swept == Some(*knob)) else {
+            return;
+        };
+        let experiment = Experiment::Recording([replay.clone()].into());
+        let case = Case { name: String::new(), experiment, changes: self.changes.clone() };
+        let work = move || Sweep::run(&[case], Values::of(knob, numbers).as_ref(), || ()).ok();
+        match self.sweep.ask(cx.egui, (*edition, self.changes.clone(), knob), || work) {
+            Some(Some(sweep)) => trials::show(ui, sweep, &Chart::USUAL, ""),
+            _ => _ = ui.spinner(),
+        }
+    }
 
     /// The entries of File > Open a scenario.
-    pub(super) fn scenario_menu(&mut self, _ui: &mut Ui, _cx: &Context) {}
+    pub(super) fn scenario_menu(&mut self, ui: &mut Ui, cx: &Context) {
+        static TITLES: LazyLock<Vec<String>> = LazyLock::new(|| {
+            SCENARIOS.iter().map(|it| Scenario::parse(it.text).map_or(it.name().into(), |it| it.title)).collect()
+        });
+        for (index, title) in TITLES.iter().enumerate() {
+            widgets::menu_item(ui, cx, title, Command::OpenScenario(index));
+        }
+    }
 
     /// In the inspector, under "What would help".
-    pub(super) fn help(&mut self, _ui: &mut Ui, _cx: &Context, _shot: &JudgedShot) {}
+    pub(super) fn help(&mut self, ui: &mut Ui, cx: &Context, shot: &JudgedShot) {
+        let prepare = || {
+            let (study, shot) = (cx.study.clone(), shot.clone());
+            move || (shot.number, what_would_help(&study.recording, &shot))
+        };
+        let answer = self.help.ask(cx.egui, shot.number, prepare);
+        let Some((_, sentences)) = answer.filter(|(number, all)| *number == shot.number && !all.is_empty()) else { return };
+        sentences.iter().for_each(|sentence| _ = ui.label(sentence));
+        ui.label(widgets::small("From replays of this shot, with the same aim relative to the target as drawn."));
+    }
 }

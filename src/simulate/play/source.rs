@@ -8,9 +8,9 @@ use super::Play;
 use super::emit::seconds;
 use super::header::header;
 use crate::capture::Input;
-use crate::games::telemetry::{self, Assembler};
+use crate::games::telemetry::Assembler;
 use crate::netcode::{ServerTime, Span};
-use crate::probe::Event;
+use crate::probe::{self, Event};
 use crate::recording::{Error, Progress, Recording, Source};
 use crate::simulate::scenario::{Authority, Scenario};
 
@@ -74,7 +74,7 @@ impl Simulation {
     pub fn write(mut self, out: &mut dyn Write, progress: impl Fn(f32)) -> io::Result<()> {
         let lines = |events: &[Event]| {
             let mut text = Vec::with_capacity(events.len() * 128);
-            events.iter().try_for_each(|event| telemetry::write(&mut text, event)).map(|()| text)
+            events.iter().try_for_each(|event| probe::write(&mut text, event)).map(|()| text)
         };
         let mut batch = self.next();
         while let Some(events) = batch {

@@ -114,6 +114,11 @@ impl Scenario {
         Self::parse(&format!("(version: 1, profile: {:?})", profile(name)?.name))
     }
 
+    /// The short name of its unit of length.
+    pub fn unit(&self) -> String {
+        printable(&self.world.unit)
+    }
+
     pub fn length(&self) -> Span {
         Span::from_secs_f64(self.seconds)
     }

@@ -18,6 +18,8 @@ const SPACING_DEVIATIONS: f64 = 0.85;
 pub struct Estimate {
     /// What was taken from the link, and what could not be.
     pub basis: String,
+    /// What the profiles take for granted.
+    pub assumed: Vec<String>,
     /// One for each profile.
     pub cases: Vec<Case>,
 }
@@ -52,6 +54,7 @@ impl Estimate {
         let own = GAMES.iter().filter(|game| game.name == link.game).flat_map(|game| game.profiles);
         let usual = if own.clone().next().is_some() { Vec::from_iter(own) } else { Vec::from_iter(profiles()) };
         let names = profile.map_or_else(|| usual.iter().map(|profile| profile.name).collect(), |name| vec![name]);
+        let mut assumed = Vec::new();
         let case = |name: &str| {
             let mut scenario = Scenario { seconds: SECONDS, text: None, ..Scenario::of_profile(name)? };
             scenario.server.tickrate = 1000.0 / tick_ms;
@@ -59,11 +62,13 @@ impl Estimate {
                 *own_down = Link { bytes_per_second: bandwidth(link).unwrap_or(0.0), ..down.clone() };
                 *own_up = up.clone();
             }
+            let new: Vec<_> = scenario.assumed.iter().filter(|fact| !assumed.contains(*fact)).cloned().collect();
+            assumed.extend(new);
             let experiment = Experiment::Scenario(Arc::new(scenario));
             Ok(Case { name: name.to_owned(), experiment, changes: Changes::default() })
         };
         let cases = names.into_iter().map(case).collect::<Result<_, Error>>()?;
-        Ok(Self { basis: basis(&health, &down, tick_ms, bandwidth(link)), cases })
+        Ok(Self { basis: basis(&health, &down, tick_ms, bandwidth(link)), assumed, cases })
     }
 }
 

@@ -32,6 +32,11 @@ impl Experiment {
         replays.iter().any(|replay| replay.fixed() < replay.shots().len()).then_some(Self::Recording(replays))
     }
 
+    /// None for a scenario.
+    pub fn replays(&self) -> &[Arc<Replay>] {
+        if let Self::Recording(replays) = self { replays } else { &[] }
+    }
+
     pub fn trial(&self, changes: &Changes) -> Result<Trial, Error> {
         let (tally, costs, look) = match self {
             Self::Scenario(scenario) => simulate(scenario.changed(changes)?),

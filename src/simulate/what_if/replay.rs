@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::measure::Baseline;
 use super::paths::Recorded;
 use super::reshoot::Anchor;
-use super::{Change, Changes, Costs, Knob, Look, Tally};
+use super::{Change, Changes, Costs, Knob, Look};
 use crate::analysis::{Outcome, judge};
 use crate::netcode::{CaptureTime, Frame, ServerTime, Span};
 use crate::recording::{Match, MatchId, PlayerId, Recording, Shot};
@@ -69,8 +69,9 @@ impl Replay {
         self.shots.iter().map(|(shot, _)| shot)
     }
 
-    pub fn recorded(&self) -> Tally {
-        self.shots().map(|shot| outcome(shot)).collect()
+    /// One for each of [`Self::shots`].
+    pub fn recorded(&self) -> impl Iterator<Item = Outcome> {
+        self.shots().map(|shot| outcome(shot))
     }
 
     /// How many shots keep their recorded outcome under any change, since their shooter's updates are not known.
@@ -78,10 +79,11 @@ impl Replay {
         self.shots.iter().filter(|(_, anchor)| anchor.is_none()).count()
     }
 
-    /// How many of the certain outcomes a replay with nothing changed gives back, and how many there are.
+    /// Of the replayed shots with a certain outcome: how many keep it with nothing changed, and how many there are.
     pub fn fidelity(&self) -> (usize, usize) {
         let outcomes = self.under(&Changes::default()).outcomes();
-        let certain = self.shots().zip(outcomes).filter(|(shot, _)| judge(shot).certain);
+        let replayed = self.shots.iter().zip(outcomes).filter(|((_, anchor), _)| anchor.is_some());
+        let certain = replayed.map(|((shot, _), again)| (shot, again)).filter(|(shot, _)| judge(shot).certain);
         certain.fold((0, 0), |(same, all), (shot, again)| (same + usize::from(outcome(shot) == again), all + 1))
     }
 

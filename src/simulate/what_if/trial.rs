@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::analysis::Outcome;
 use crate::netcode::{CaptureTime, Drawn, Frame, Mode, ServerTime, Span, Vec3};
-use crate::recording::PlayerId;
+use crate::recording::{Match, PlayerId, Update, Viewer};
 use crate::simulate::model::{Missing, Network, Paths, Seat};
 use crate::simulate::statistics::{Share, Spread, quantile};
 
@@ -134,10 +134,24 @@ impl Look {
         }
     }
 
-    /// The moment at which the drawn position was furthest from the true one, and that distance.
-    pub fn worst(&self) -> Option<(CaptureTime, f32)> {
-        let errors = self.frames.iter().filter_map(|frame| Some((frame.at, frame.error()?)));
-        errors.max_by(|one, other| one.1.total_cmp(&other.1))
+    /// The moment at which the drawn position was furthest from the true one, away from either end.
+    pub fn telling_moment(&self) -> Option<CaptureTime> {
+        let margin = self.frames.len() / 50;
+        let inner = &self.frames[margin..self.frames.len() - margin];
+        let errors = inner.iter().filter_map(|frame| Some((frame.at, frame.error()?)));
+        errors.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(at, _)| at)
+    }
+
+    /// As a recording has it.
+    pub fn recorded(game: &Match, viewer: &Viewer, player: PlayerId, range: Range<CaptureTime>) -> Self {
+        let frames = viewer.frames_in(range.clone(), None);
+        let tracks = game.truths(player, &frames).into_iter().zip(game.drawn(viewer, player, &frames));
+        let missing = |update: &Update| Some(Missing { due: update.at, time: update.time, why: update.missed? });
+        Self {
+            frames: frames.iter().zip(tracks).map(|(frame, (truth, drawn))| Glimpse { at: frame.at, truth, drawn }).collect(),
+            arrivals: game.received(viewer, player, range.clone()).iter().map(|update| update.arrived).collect(),
+            missing: viewer.updates.range(range).filter_map(missing).collect(),
+        }
     }
 
     pub fn screen(&self) -> Screen {
