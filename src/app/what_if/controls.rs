@@ -24,7 +24,9 @@ pub(super) const SLIDERS: [(Knob, RangeInclusive<f64>, &[f64]); 7] = [
 fn alternatives(choice: Change) -> (&'static str, Vec<Change>) {
     match choice {
         Change::Client(_) => ("Client", Drawing::VARIANTS.iter().copied().map(Change::Client).collect()),
-        Change::Dry(_) => ("When the buffer is dry", WhenDry::VARIANTS.iter().copied().map(Change::Dry).collect()),
+        Change::Dry(_) => {
+            ("When the buffer is dry", WhenDry::VARIANTS.iter().copied().map(Change::Dry).collect())
+        }
         _ => ("Rewind", Rewinding::VARIANTS.iter().copied().map(Change::Rewind).collect()),
     }
 }
@@ -37,7 +39,8 @@ pub(super) fn show(ui: &mut Ui, replay: &Replay, viewer: PlayerId, changes: &Cha
     ui.spacing_mut().slider_width = (ui.available_width() - 270.0).clamp(50.0, 200.0);
     Grid::new("settings").num_columns(3).spacing([8.0, 4.0]).show(ui, |ui| {
         for (knob, reach, _) in SLIDERS {
-            let values = replay.value(knob, viewer, &Changes::default()).zip(replay.value(knob, viewer, changes));
+            let values =
+                replay.value(knob, viewer, &Changes::default()).zip(replay.value(knob, viewer, changes));
             let Some((was, mut value)) = values else { continue };
             let applies = match knob {
                 Knob::InterpMs => interpolates,
@@ -49,10 +52,18 @@ pub(super) fn show(ui: &mut Ui, replay: &Replay, viewer: PlayerId, changes: &Cha
             let slider = Slider::new(&mut value, reach).clamping(SliderClamping::Edits).trailing_fill(true);
             let text = move |value, _| format!("{value:.decimals$} {}", knob.unit());
             let number = |text: &str| text.trim_end_matches(knob.unit()).trim().parse().ok();
-            if ui.add_enabled(applies, slider.custom_formatter(text).custom_parser(number)).labelled_by(label.id).changed() {
+            if ui
+                .add_enabled(applies, slider.custom_formatter(text).custom_parser(number))
+                .labelled_by(label.id)
+                .changed()
+            {
                 changed = Some(Change::Number(knob, value));
             }
-            ui.label(widgets::small(if differs && applies { format!("was {was:.decimals$}") } else { String::new() }));
+            ui.label(widgets::small(if differs && applies {
+                format!("was {was:.decimals$}")
+            } else {
+                String::new()
+            }));
             ui.end_row();
         }
         for choice in choices {
@@ -61,7 +72,11 @@ pub(super) fn show(ui: &mut Ui, replay: &Replay, viewer: PlayerId, changes: &Cha
             ui.horizontal(|ui| {
                 for other in all {
                     let applies = interpolates || !matches!(other, Change::Dry(_));
-                    let label = if other == Change::Rewind(Rewinding::Client) { "client decides".into() } else { other.value() };
+                    let label = if other == Change::Rewind(Rewinding::Client) {
+                        "client decides".into()
+                    } else {
+                        other.value()
+                    };
                     if ui.add_enabled(applies, widgets::chip(label, other == choice)).clicked() {
                         changed = Some(other);
                     }

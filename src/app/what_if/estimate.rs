@@ -20,15 +20,24 @@ pub(super) fn show(ui: &mut Ui, cx: &Context, job: &mut Estimating, id: LinkId) 
     widgets::heading(ui, "Estimate for this link");
     let (estimate, sweep) = match job.ask(cx.egui, id, || work) {
         Some(Ok(answer)) => answer,
-        Some(Err(error)) => return _ = ui.label(error.to_string()),
-        None => return _ = ui.spinner(),
+        Some(Err(error)) => {
+            ui.label(error.to_string());
+            return;
+        }
+        None => {
+            ui.spinner();
+            return;
+        }
     };
     ui.label(&estimate.basis);
     let share = |share: Share| format!("{:.1}% ({:.1}–{:.1})", share.percent, share.low, share.high);
     Grid::new("estimate").spacing([16.0, 3.0]).show(ui, |ui| {
-        ["Profile", "Duds (95% interval)", "False positives"].into_iter().for_each(|it| _ = ui.label(widgets::small(it)));
+        ["Profile", "Duds (95% interval)", "False positives"]
+            .into_iter()
+            .for_each(|it| _ = ui.label(widgets::small(it)));
         ui.end_row();
-        for (name, run) in sweep.cases.iter().flat_map(|(name, runs)| runs.iter().map(move |run| (name, run))) {
+        for (name, run) in sweep.cases.iter().flat_map(|(name, runs)| runs.iter().map(move |run| (name, run)))
+        {
             ui.label(name);
             ui.label(share(run.trial.tally.duds));
             ui.label(share(run.trial.tally.false_positives));

@@ -29,7 +29,8 @@ impl<Question: PartialEq, Answer: Send + 'static> Job<Question, Answer> {
             Some(Err(TryRecvError::Empty)) | None => {}
         }
         if self.coming.is_none() && self.asked.as_ref() != Some(&question) {
-            let ((sender, coming), context, work) = (crossbeam_channel::bounded(1), context.clone(), prepare());
+            let ((sender, coming), context, work) =
+                (crossbeam_channel::bounded(1), context.clone(), prepare());
             (self.asked, self.coming) = (Some(question), Some(coming));
             std::thread::spawn(move || {
                 sender.send(work()).ok();

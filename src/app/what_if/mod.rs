@@ -71,23 +71,36 @@ impl WhatIf {
             Command::Sweep(knob) => self.swept = knob,
             Command::Estimate(link) => self.estimated = Some(link),
             Command::OpenScenario(index) => {
-                SCENARIOS.get(index).into_iter().for_each(|it| cx.open(Opening::inputs(vec![it.input()], Options::default())));
+                SCENARIOS
+                    .get(index)
+                    .into_iter()
+                    .for_each(|it| cx.open(Opening::inputs(vec![it.input()], Options::default())));
             }
         }
     }
 
     pub(super) fn is_busy(&self) -> bool {
-        self.replay.is_busy() || self.verdicts.is_busy() || self.sweep.is_busy() || self.estimate.is_busy() || self.help.is_busy()
+        self.replay.is_busy()
+            || self.verdicts.is_busy()
+            || self.sweep.is_busy()
+            || self.estimate.is_busy()
+            || self.help.is_busy()
     }
 
     /// The dockable panel.
     pub(super) fn panel(&mut self, ui: &mut Ui, cx: &Context) {
         let game = cx.focus.game(&cx.study.recording).filter(|(_, game)| !game.shots.is_empty());
-        let Some(edition) = game.map(|(id, game)| (id, game.shots.len())) else { return self.without_shots(ui, cx) };
+        let Some(edition) = game.map(|(id, game)| (id, game.shots.len())) else {
+            return self.without_shots(ui, cx);
+        };
         let study = cx.study.clone();
         let whole = CaptureTime::MIN..CaptureTime::MAX;
-        let prepare = move || Replay::new(&study.recording, edition.0, whole).map(|replay| (edition, Arc::new(replay)));
-        let Some(prepared) = self.replay.ask(cx.egui, edition, || prepare).cloned() else { return _ = ui.spinner() };
+        let prepare =
+            move || Replay::new(&study.recording, edition.0, whole).map(|replay| (edition, Arc::new(replay)));
+        let Some(prepared) = self.replay.ask(cx.egui, edition, || prepare).cloned() else {
+            ui.spinner();
+            return;
+        };
         let usable = |(_, replay): &Prepared| replay.fixed() < replay.shots().len();
         let Some(prepared) = prepared.filter(usable) else { return self.without_shots(ui, cx) };
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
@@ -107,14 +120,23 @@ impl WhatIf {
         let why = "There are no shots to replay.";
         match cx.focus.seat.link_in(cx.game()) {
             Some(link) if self.estimated == Some(link) => {
-                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| estimate::show(ui, cx, &mut self.estimate, link));
+                ScrollArea::vertical()
+                    .auto_shrink(false)
+                    .show(ui, |ui| estimate::show(ui, cx, &mut self.estimate, link));
             }
-            Some(link) => widgets::empty(ui, why, "The simulator can play a duel over a copy of this link.", |ui| {
-                if widgets::main_button(ui, estimate::ACTION).clicked() {
-                    cx.send(Command::Estimate(link));
-                }
-            }),
-            None => widgets::empty(ui, why, "Open a match with shots in it, or a scenario from the File menu.", |_| ()),
+            Some(link) => {
+                widgets::empty(ui, why, "The simulator can play a duel over a copy of this link.", |ui| {
+                    if widgets::main_button(ui, estimate::ACTION).clicked() {
+                        cx.send(Command::Estimate(link));
+                    }
+                })
+            }
+            None => widgets::empty(
+                ui,
+                why,
+                "Open a match with shots in it, or a scenario from the File menu.",
+                |_| (),
+            ),
         }
     }
 
@@ -157,10 +179,15 @@ impl WhatIf {
         let range = at - AROUND_CURSOR..at + AROUND_CURSOR;
         let replayed = replay.under(&self.changes).look(viewer, player, range.clone())?;
         let recorded = Look::recorded(game, game.viewers.get(&viewer)?, player, range.clone());
-        let whose = format!("{} on {}'s screen, in {} against ms", game.name(player, at), game.name(viewer, at), game.unit);
+        let whose = format!(
+            "{} on {}'s screen, in {} against ms",
+            game.name(player, at),
+            game.name(viewer, at),
+            game.unit
+        );
         for (name, look) in [(format!("As recorded: {whose}"), recorded), ("What if".into(), replayed)] {
             ui.label(widgets::small(&name));
-            strip::tracks(ui, ui.id().with(name), &look, &range);
+            strip::tracks(ui, ui.scope_id().with(name), &look, &range);
         }
         strip::legend(ui);
         Some(())
@@ -179,7 +206,9 @@ impl WhatIf {
             });
             menu.response.labelled_by(label.id);
         });
-        let Some((knob, _, numbers)) = controls::SLIDERS.into_iter().find(|(knob, ..)| self.swept == Some(*knob)) else {
+        let Some((knob, _, numbers)) =
+            controls::SLIDERS.into_iter().find(|(knob, ..)| self.swept == Some(*knob))
+        else {
             return;
         };
         let experiment = Experiment::Recording([replay.clone()].into());
@@ -194,7 +223,10 @@ impl WhatIf {
     /// The entries of File > Open a scenario.
     pub(super) fn scenario_menu(&mut self, ui: &mut Ui, cx: &Context) {
         static TITLES: LazyLock<Vec<String>> = LazyLock::new(|| {
-            SCENARIOS.iter().map(|it| Scenario::parse(it.text).map_or(it.name().into(), |it| it.title)).collect()
+            SCENARIOS
+                .iter()
+                .map(|it| Scenario::parse(it.text).map_or(it.name().into(), |it| it.title))
+                .collect()
         });
         for (index, title) in TITLES.iter().enumerate() {
             widgets::menu_item(ui, cx, title, Command::OpenScenario(index));
@@ -208,8 +240,13 @@ impl WhatIf {
             move || (shot.number, what_would_help(&study.recording, &shot))
         };
         let answer = self.help.ask(cx.egui, shot.number, prepare);
-        let Some((_, sentences)) = answer.filter(|(number, all)| *number == shot.number && !all.is_empty()) else { return };
+        let Some((_, sentences)) = answer.filter(|(number, all)| *number == shot.number && !all.is_empty())
+        else {
+            return;
+        };
         sentences.iter().for_each(|sentence| _ = ui.label(sentence));
-        ui.label(widgets::small("From replays of this shot, with the same aim relative to the target as drawn."));
+        ui.label(widgets::small(
+            "From replays of this shot, with the same aim relative to the target as drawn.",
+        ));
     }
 }

@@ -30,7 +30,10 @@ impl Verdicts {
         let outcomes = altered.outcomes();
         let both = replay.shots().zip(replay.recorded()).zip(&outcomes);
         Self {
-            changed: both.filter(|((_, was), is)| was != *is).map(|((shot, was), is)| (shot.clone(), was, *is)).collect(),
+            changed: both
+                .filter(|((_, was), is)| was != *is)
+                .map(|((shot, was), is)| (shot.clone(), was, *is))
+                .collect(),
             tallies: [replay.recorded().collect(), outcomes.into_iter().collect()],
             costs: [replay.under(&Changes::default()).costs(), altered.costs()],
         }
@@ -51,10 +54,18 @@ impl Verdicts {
             ("Send delay", of_costs(|it| it.send_delay_ms.median, 0, "ms")),
         ];
         Grid::new("verdicts").min_col_width(96.0).spacing([8.0, 3.0]).show(ui, |ui| {
-            ["", "As recorded", "What if"].into_iter().for_each(|heading| _ = ui.label(widgets::small(heading)));
+            ["", "As recorded", "What if"]
+                .into_iter()
+                .for_each(|heading| _ = ui.label(widgets::small(heading)));
             ui.end_row();
             for (name, [(was, old), (is, new)]) in rows {
-                let colour = if old == new { palette.text } else if is < was { palette.good } else { palette.bad };
+                let colour = if old == new {
+                    palette.text
+                } else if is < was {
+                    palette.good
+                } else {
+                    palette.bad
+                };
                 ui.label(name);
                 ui.label(old);
                 ui.label(RichText::new(new).color(colour));
@@ -71,8 +82,11 @@ impl Verdicts {
         ui.label(widgets::small(format!("Shots that change: {}", self.changed.len())));
         ui.horizontal_wrapped(|ui| {
             for (shot, was, is) in self.changed.iter().take(MOST_LISTED) {
-                let mut at_that_moment = cx.study.findings.shots.split(|judged| judged.shot.at < shot.at).1.take(64);
-                let Some(judged) = at_that_moment.find(|judged| Arc::ptr_eq(&judged.shot, shot)) else { continue };
+                let mut at_that_moment =
+                    cx.study.findings.shots.split(|judged| judged.shot.at < shot.at).1.take(64);
+                let Some(judged) = at_that_moment.find(|judged| Arc::ptr_eq(&judged.shot, shot)) else {
+                    continue;
+                };
                 let label = format!("{}: {} → {}", judged.number, was.label(), is.label()).to_lowercase();
                 if ui.add(widgets::chip(label, cx.focus.shot == Some(judged.number))).clicked() {
                     cx.send(Travel::SelectShot(judged.number));
@@ -84,7 +98,9 @@ impl Verdicts {
 
 /// What becomes of the selected shot.
 pub(super) fn selected(ui: &mut Ui, cx: &Context, replay: &Replay, changes: &Changes) {
-    let Some((judged, again)) = cx.shot().and_then(|it| Some((it, judge(&replay.under(changes).shot(&it.shot)?)))) else {
+    let Some((judged, again)) =
+        cx.shot().and_then(|it| Some((it, judge(&replay.under(changes).shot(&it.shot)?))))
+    else {
         return;
     };
     ui.horizontal_wrapped(|ui| {

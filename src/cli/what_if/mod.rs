@@ -15,8 +15,8 @@ use super::output;
 use crate::export::picture::{self, Format};
 use crate::recording::{Error, printable};
 use crate::simulate::{Case, Changes, Sweep, Values};
-use crate::view::trials::{self, Chart};
 use crate::view::fonts;
+use crate::view::trials::{self, Chart};
 
 const PLOT_WIDTH: f32 = 1120.0;
 
@@ -75,7 +75,11 @@ fn variants(args: &Args) -> Result<Vec<(String, Changes)>, Error> {
         let (name, changes) = text.rsplit_once(':').unwrap_or((text, text));
         Ok((printable(name.trim()), common.clone().and(changes.parse::<Changes>()?.iter())))
     };
-    if args.case.is_empty() { Ok(vec![(String::new(), common)]) } else { args.case.iter().map(variant).collect() }
+    if args.case.is_empty() {
+        Ok(vec![(String::new(), common)])
+    } else {
+        args.case.iter().map(variant).collect()
+    }
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Error> {
@@ -90,8 +94,11 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
         let names: Vec<_> = [&base.name, name].into_iter().filter(|name| !name.is_empty()).cloned().collect();
         Case { name: names.join(", "), experiment: base.experiment.clone(), changes: changes.clone() }
     };
-    let cases: Vec<_> =
-        subject.cases.iter().flat_map(|base| variants.iter().map(move |variant| combine(base, variant))).collect();
+    let cases: Vec<_> = subject
+        .cases
+        .iter()
+        .flat_map(|base| variants.iter().map(move |variant| combine(base, variant)))
+        .collect();
 
     let (bar, done) = (progress_bar("Replaying"), AtomicUsize::new(0));
     let runs = cases.len() * values.as_ref().map_or(1, |values| values.changes().len());
@@ -109,7 +116,11 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
 fn plot(args: &Args, subject: &Subject, sweep: &Sweep, format: Format) -> Result<Vec<u8>, Error> {
     let charts = if args.show.is_empty() { &Chart::USUAL } else { args.show.as_slice() };
     let theme = if args.light { Theme::Light } else { Theme::Dark };
-    let set = if args.set.is_empty() { String::new() } else { format!(" With {}.", printable(&args.set.join(" "))) };
+    let set = if args.set.is_empty() {
+        String::new()
+    } else {
+        format!(" With {}.", printable(&args.set.join(" ")))
+    };
     picture::render(format, vec2(PLOT_WIDTH, f32::INFINITY), 1.0, theme, |ui| {
         egui::Frame::new().inner_margin(14.0).show(ui, |ui| {
             ui.label(RichText::new(&subject.title).font(fonts::bold(fonts::TITLE)));

@@ -5,8 +5,16 @@ use serde_json::{Map, Value, json};
 use super::subject::Subject;
 use crate::simulate::{Change, Run, Share, Sweep, Tally};
 
-const HEADINGS: [&str; 8] =
-    ["", "Shots", "Duds (95% interval)", "False positives", "kB/s", "Added latency", "Send delay p1/50/99", "Missed slices"];
+const HEADINGS: [&str; 8] = [
+    "",
+    "Shots",
+    "Duds (95% interval)",
+    "False positives",
+    "kB/s",
+    "Added latency",
+    "Send delay p1/50/99",
+    "Missed slices",
+];
 
 fn runs(sweep: &Sweep) -> impl Iterator<Item = (&str, &Run)> {
     sweep.cases.iter().flat_map(|(name, runs)| runs.iter().map(move |run| (name.as_str(), run)))
@@ -39,19 +47,29 @@ fn row((case, run): (&str, &Run)) -> Vec<String> {
 
 pub(super) fn text(subject: &Subject, sweep: &Sweep) -> String {
     let recorded = subject.recorded.iter().map(|recorded| verdicts("As recorded".into(), &recorded.tally));
-    let rows: Vec<_> = [HEADINGS.map(String::from).into()].into_iter().chain(recorded).chain(runs(sweep).map(row)).collect();
-    let widest = |column: usize| rows.iter().filter_map(|row: &Vec<String>| row.get(column)).map(|it| it.chars().count()).max();
+    let rows: Vec<_> =
+        [HEADINGS.map(String::from).into()].into_iter().chain(recorded).chain(runs(sweep).map(row)).collect();
+    let widest = |column: usize| {
+        rows.iter().filter_map(|row: &Vec<String>| row.get(column)).map(|it| it.chars().count()).max()
+    };
     let mut lines = vec![subject.title.clone(), subject.basis.clone(), String::new()];
     lines.extend(rows.iter().map(|row| {
-        let cells = row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", widest(column).unwrap_or(0) + 2));
+        let cells = row
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:0$}", widest(column).unwrap_or(0) + 2));
         cells.collect::<String>().trim_end().to_owned()
     }));
     if let Some(recorded) = &subject.recorded {
         let (given_back, certain) = (recorded.given_back, recorded.certain);
-        lines.push(format!("\nWith nothing changed, the replay gives back {given_back} of {certain} certain outcomes."));
+        lines.push(format!(
+            "\nWith nothing changed, the replay gives back {given_back} of {certain} certain outcomes."
+        ));
         if recorded.not_replayed > 0 {
             let count = recorded.not_replayed;
-            lines.push(format!("{count} shots keep their outcome, since their shooters' links are not in the recording."));
+            lines.push(format!(
+                "{count} shots keep their outcome, since their shooters' links are not in the recording."
+            ));
         }
     }
     if !subject.assumed.is_empty() {

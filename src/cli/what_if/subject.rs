@@ -69,15 +69,21 @@ impl Subject {
     }
 
     fn of_shots(recording: &Recording, experiment: Experiment) -> Self {
-        let game = recording.matches.values().max_by_key(|game| game.shots.len()).cloned().unwrap_or_default();
+        let game =
+            recording.matches.values().max_by_key(|game| game.shots.len()).cloned().unwrap_or_default();
         let replays = experiment.replays();
-        let (given_back, certain) =
-            replays.iter().map(|replay| replay.fidelity()).fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
+        let (given_back, certain) = replays
+            .iter()
+            .map(|replay| replay.fidelity())
+            .fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
         let tally = replays.iter().flat_map(|replay| replay.recorded()).collect();
         let not_replayed = replays.iter().map(|replay| replay.fixed()).sum();
         Self {
             title: game.title.clone(),
-            basis: format!("A modelled replay of a {} match.", if game.simulated { "simulated" } else { "recorded" }),
+            basis: format!(
+                "A modelled replay of a {} match.",
+                if game.simulated { "simulated" } else { "recorded" }
+            ),
             assumed: ASSUMPTIONS.map(String::from).into(),
             unit: game.unit.to_string(),
             recorded: Some(Recorded { tally, certain, given_back, not_replayed }),
@@ -89,17 +95,27 @@ impl Subject {
     fn of_link(recording: &Recording, args: &Args) -> Result<Self, Error> {
         let links = || recording.links.values();
         let is_named = |link: &Link, name: &str| {
-            let addresses = link.client.into_iter().flat_map(|client| [client.to_string(), client.ip().to_string()]);
+            let addresses =
+                link.client.into_iter().flat_map(|client| [client.to_string(), client.ip().to_string()]);
             addresses.chain(link.name.clone()).any(|it| it == name)
         };
         let wanted = links().filter(|link| args.link.as_deref().is_none_or(|name| is_named(link, name)));
         let rank = |link: &Link| {
             let health = LinkHealth::of(link, None);
-            (health.down.interval_ms.is_some(), link.down.loss.is_some(), (health.badness() * 1000.0) as i64, health.down.packets)
+            (
+                health.down.interval_ms.is_some(),
+                link.down.loss.is_some(),
+                (health.badness() * 1000.0) as i64,
+                health.down.packets,
+            )
         };
         let link = wanted.max_by_key(|link| rank(link)).ok_or_else(|| match &args.link {
-            Some(name) => Error::new(format_args!("no link has the client `{name}`; `lagscope report` lists them")),
-            None => Error::new("there is no shot to replay and no link to simulate; capture a match while it is played"),
+            Some(name) => {
+                Error::new(format_args!("no link has the client `{name}`; `lagscope report` lists them"))
+            }
+            None => Error::new(
+                "there is no shot to replay and no link to simulate; capture a match while it is played",
+            ),
         })?;
         let Estimate { basis, assumed, cases } = Estimate::of(link, args.profile.as_deref())?;
         let title = format!("Estimate for the link of {}", describe(link));

@@ -109,13 +109,16 @@ impl Change {
         match key.as_str() {
             "client" => return choice(&value).map(Self::Client),
             "dry" => return choice(&value).map(Self::Dry),
-            "rewind" if !value.starts_with(|c: char| c.is_ascii_digit()) => return choice(&value).map(Self::Rewind),
+            "rewind" if !value.starts_with(|c: char| c.is_ascii_digit()) => {
+                return choice(&value).map(Self::Rewind);
+            }
             _ => {}
         }
         let knobs = || Knob::VARIANTS.iter().map(|&knob| (knob, <&str>::from(knob)));
         let (knob, name) = (knobs().find(|(_, name)| *name == key || name.trim_end_matches("-ms") == key))
             .ok_or_else(|| unknown_name("setting", &key, knobs().map(|(_, name)| name).chain(CHOICES)))?;
-        let (number, limits) = (value.trim_end_matches(&knob.unit().to_lowercase()).trim().parse(), knob.limits());
+        let (number, limits) =
+            (value.trim_end_matches(&knob.unit().to_lowercase()).trim().parse(), knob.limits());
         let number = number.ok().filter(|number| limits.contains(number)).ok_or_else(|| {
             let (least, most) = limits.into_inner();
             Error::new(format_args!("{name} takes a number from {least} to {most}, and not `{value}`"))
@@ -150,7 +153,9 @@ impl Change {
         match self {
             Self::Number(Knob::Tickrate, rate) => server.tickrate = rate,
             Self::Number(Knob::TickMs, millis) => server.tickrate = 1000.0 / millis,
-            Self::Number(Knob::RewindMs, millis) => (server.rewind, server.history) = (Rewinding::On, Wait::Ms(millis)),
+            Self::Number(Knob::RewindMs, millis) => {
+                (server.rewind, server.history) = (Rewinding::On, Wait::Ms(millis))
+            }
             Self::Rewind(rewind) => server.rewind = rewind,
             _ => {}
         }
@@ -161,9 +166,13 @@ impl Change {
             Self::Client(draw) => client.draw = draw,
             Self::Dry(when_dry) => client.when_dry = when_dry,
             Self::Number(Knob::SendMs, millis) => client.send_ms = millis,
-            Self::Number(Knob::InterpMs, millis) => (client.draw, client.buffer) = (Drawing::Interpolate, Wait::Ms(millis)),
+            Self::Number(Knob::InterpMs, millis) => {
+                (client.draw, client.buffer) = (Drawing::Interpolate, Wait::Ms(millis))
+            }
             Self::Number(Knob::Bandwidth, limit) => down.bytes_per_second = limit,
-            Self::Number(knob, number) => [down, up].into_iter().for_each(|link| set_on_link(link, knob, number)),
+            Self::Number(knob, number) => {
+                [down, up].into_iter().for_each(|link| set_on_link(link, knob, number))
+            }
             Self::Rewind(_) => {}
         }
     }
@@ -173,7 +182,9 @@ fn set_on_link(link: &mut Link, knob: Knob, number: f64) {
     let loss = link.loss_percent + link.outage_percent;
     match knob {
         Knob::RttMs => link.delay_ms = number / 2.0,
-        Knob::JitterMs if number == 0.0 => (link.jitter_ms, link.stall_percent, link.reorder_percent) = (0.0, 0.0, 0.0),
+        Knob::JitterMs if number == 0.0 => {
+            (link.jitter_ms, link.stall_percent, link.reorder_percent) = (0.0, 0.0, 0.0)
+        }
         Knob::JitterMs => link.jitter_ms = number,
         Knob::Loss => {
             link.outage_percent *= if loss > 0.0 { number / loss } else { 0.0 };
@@ -251,7 +262,8 @@ impl FromStr for Changes {
 
 impl fmt::Display for Changes {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let parts: Vec<_> = self.iter().map(|change| format!("{}={}", change.key(), change.value())).collect();
+        let parts: Vec<_> =
+            self.iter().map(|change| format!("{}={}", change.key(), change.value())).collect();
         out.write_str(&parts.join(" "))
     }
 }

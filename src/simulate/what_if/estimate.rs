@@ -28,7 +28,8 @@ pub struct Estimate {
 fn set_loss(link: &mut Link, direction: &Direction, percent: f64, interval_ms: f64) {
     let lost: Vec<_> = direction.packets.iter().map(|packet| packet.fate == Fate::Lost).collect();
     let runs = || lost.chunk_by(|one, next| one == next).filter(|run| run[0]).map(<[bool]>::len);
-    let (outages, in_outages) = runs().filter(|run| *run > 1).fold((0, 0), |(count, sum), run| (count + 1, sum + run));
+    let (outages, in_outages) =
+        runs().filter(|run| *run > 1).fold((0, 0), |(count, sum), run| (count + 1, sum + run));
     link.outage_percent = percent * in_outages as f64 / runs().sum::<usize>().max(1) as f64;
     link.loss_percent = percent - link.outage_percent;
     link.outage_ms = (interval_ms * in_outages as f64 / f64::from(outages.max(1))).clamp(1.0, 5000.0);
@@ -36,33 +37,51 @@ fn set_loss(link: &mut Link, direction: &Direction, percent: f64, interval_ms: f
 
 /// A rate limit that the protocol announced.
 fn bandwidth(link: &recording::Link) -> Option<f64> {
-    link.facts.iter().find_map(|fact| fact.value.strip_suffix(" bytes/s")?.parse().ok()).filter(|limit| *limit >= 1.0)
+    link.facts
+        .iter()
+        .find_map(|fact| fact.value.strip_suffix(" bytes/s")?.parse().ok())
+        .filter(|limit| *limit >= 1.0)
 }
 
 impl Estimate {
     /// Under `profile`, or else under those of the link's game, or all of them if it has none.
     pub fn of(link: &recording::Link, profile: Option<&str>) -> Result<Self, Error> {
         let health = LinkHealth::of(link, None);
-        let no_ticks = || Error::new("this link has too few packets from the server to measure; capture for longer");
+        let no_ticks =
+            || Error::new("this link has too few packets from the server to measure; capture for longer");
         let tick_ms = health.down.interval_ms.ok_or_else(no_ticks)?.clamp(1.0, 1000.0);
-        let mut down = Link { delay_ms: health.rtt_min_ms.map_or(25.0, |rtt| (rtt / 2.0).clamp(0.0, 2000.0)), ..Link::default() };
-        down.jitter_ms = (health.down.interval_jitter_ms.unwrap_or(0.0) / SPACING_DEVIATIONS).clamp(0.0, 500.0);
+        let mut down = Link {
+            delay_ms: health.rtt_min_ms.map_or(25.0, |rtt| (rtt / 2.0).clamp(0.0, 2000.0)),
+            ..Link::default()
+        };
+        down.jitter_ms =
+            (health.down.interval_jitter_ms.unwrap_or(0.0) / SPACING_DEVIATIONS).clamp(0.0, 500.0);
         let mut up = down.clone();
         set_loss(&mut down, &link.down, health.down.loss_percent.unwrap_or(0.0), tick_ms);
-        set_loss(&mut up, &link.up, health.up.loss_percent.unwrap_or(0.0), health.up.interval_ms.unwrap_or(tick_ms));
+        set_loss(
+            &mut up,
+            &link.up,
+            health.up.loss_percent.unwrap_or(0.0),
+            health.up.interval_ms.unwrap_or(tick_ms),
+        );
 
         let own = GAMES.iter().filter(|game| game.name == link.game).flat_map(|game| game.profiles);
-        let usual = if own.clone().next().is_some() { Vec::from_iter(own) } else { Vec::from_iter(profiles()) };
-        let names = profile.map_or_else(|| usual.iter().map(|profile| profile.name).collect(), |name| vec![name]);
+        let usual =
+            if own.clone().next().is_some() { Vec::from_iter(own) } else { Vec::from_iter(profiles()) };
+        let names =
+            profile.map_or_else(|| usual.iter().map(|profile| profile.name).collect(), |name| vec![name]);
         let mut assumed = Vec::new();
         let case = |name: &str| {
             let mut scenario = Scenario { seconds: SECONDS, text: None, ..Scenario::of_profile(name)? };
             scenario.server.tickrate = 1000.0 / tick_ms;
-            for Connection { down: own_down, up: own_up, .. } in scenario.players.iter_mut().map(|it| &mut it.connection) {
+            for Connection { down: own_down, up: own_up, .. } in
+                scenario.players.iter_mut().map(|it| &mut it.connection)
+            {
                 *own_down = Link { bytes_per_second: bandwidth(link).unwrap_or(0.0), ..down.clone() };
                 *own_up = up.clone();
             }
-            let new: Vec<_> = scenario.assumed.iter().filter(|fact| !assumed.contains(*fact)).cloned().collect();
+            let new: Vec<_> =
+                scenario.assumed.iter().filter(|fact| !assumed.contains(*fact)).cloned().collect();
             assumed.extend(new);
             let experiment = Experiment::Scenario(Arc::new(scenario));
             Ok(Case { name: name.to_owned(), experiment, changes: Changes::default() })
@@ -73,7 +92,9 @@ impl Estimate {
 }
 
 fn basis(health: &LinkHealth, down: &Link, tick_ms: f64, bandwidth: Option<f64>) -> String {
-    let loss = |percent: Option<f64>, way| percent.map_or(format!("no loss {way} (assumed)"), |it| format!("{it:.1}% loss {way}"));
+    let loss = |percent: Option<f64>, way| {
+        percent.map_or(format!("no loss {way} (assumed)"), |it| format!("{it:.1}% loss {way}"))
+    };
     let assumed = if health.rtt_min_ms.is_some() { "" } else { " (assumed)" };
     let limit = bandwidth.map(|limit| format!(", a limit of {limit} bytes/s")).unwrap_or_default();
     format!(

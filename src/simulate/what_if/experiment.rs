@@ -56,7 +56,11 @@ fn simulate(scenario: Scenario) -> (Tally, Costs, Look) {
     let seats: Vec<_> = play.network.seats.values().collect();
     let moments = seats[0].frames.within(&(ServerTime(0)..ServerTime(0) + length.min(LOOK)));
     let frames = seats[0].frames_at(&moments.map(|(_, time)| CaptureTime(time.0)).collect::<Vec<_>>());
-    (tally, Costs::of(&play.network, &seats), Look::of(&play.network, &play.cast, seats[0], opposite, &frames))
+    (
+        tally,
+        Costs::of(&play.network, &seats),
+        Look::of(&play.network, &play.cast, seats[0], opposite, &frames),
+    )
 }
 
 /// Costs and the look are those of the match with the most shots.
@@ -79,7 +83,8 @@ pub struct Values(Vec<Change>);
 impl Values {
     /// `None` if there are no numbers.
     pub fn of(knob: Knob, numbers: &[f64]) -> Option<Self> {
-        (!numbers.is_empty()).then(|| Self(numbers.iter().map(|number| Change::Number(knob, *number)).collect()))
+        (!numbers.is_empty())
+            .then(|| Self(numbers.iter().map(|number| Change::Number(knob, *number)).collect()))
     }
 
     pub fn changes(&self) -> &[Change] {
@@ -94,7 +99,8 @@ impl FromStr for Values {
     fn from_str(text: &str) -> Result<Self, Error> {
         let shape = || Error::new(format_args!("`{text}` is not KEY=A,B,C, such as tickrate=20,60,120"));
         let (key, values) = text.split_once('=').ok_or_else(shape)?;
-        let changes = values.split(',').map(|value| Change::parse(key, value)).collect::<Result<Vec<_>, _>>()?;
+        let changes =
+            values.split(',').map(|value| Change::parse(key, value)).collect::<Result<Vec<_>, _>>()?;
         if changes.len() > MOST_VALUES {
             return Err(Error::new(format_args!("a sweep can have {MOST_VALUES} values at most")));
         }

@@ -18,7 +18,8 @@ fn ladders(replay: &Replay, shooter: PlayerId) -> Option<Vec<Ladder>> {
     let steps = |knob: Knob, numbers: &[f64], name: &dyn Fn(f64) -> String| -> Ladder {
         numbers.iter().map(|number| (name(number.round()), Change::Number(knob, number.round()))).collect()
     };
-    let (rate, rtt, buffer, history) = (value(Knob::Tickrate)?, value(Knob::RttMs)?, value(Knob::InterpMs)?, value(Knob::RewindMs)?);
+    let (rate, rtt, buffer, history) =
+        (value(Knob::Tickrate)?, value(Knob::RttMs)?, value(Knob::InterpMs)?, value(Knob::RewindMs)?);
     let choices = replay.choices(shooter, &nothing)?;
     let interpolates = choices.contains(&Change::Client(Drawing::Interpolate));
     let buffers = [50.0, 100.0, 200.0, 400.0].map(|more| more + if interpolates { buffer } else { 0.0 });
@@ -26,7 +27,9 @@ fn ladders(replay: &Replay, shooter: PlayerId) -> Option<Vec<Ladder>> {
         steps(Knob::Loss, &[0.0], &|_| "no packet loss".into()),
         steps(Knob::JitterMs, &[0.0], &|_| "no jitter".into()),
         steps(Knob::Bandwidth, &[1e9], &|_| "no bandwidth limit".into()),
-        steps(Knob::RttMs, &[rtt / 2.0, rtt / 4.0], &|less| format!("a round trip of {less} ms instead of {rtt:.0}")),
+        steps(Knob::RttMs, &[rtt / 2.0, rtt / 4.0], &|less| {
+            format!("a round trip of {less} ms instead of {rtt:.0}")
+        }),
         steps(Knob::Tickrate, &[2.0, 3.0, 6.0].map(|times| (rate * times).min(1000.0)), &|more| {
             format!("a tickrate of {more} instead of {rate:.0}")
         }),
@@ -35,10 +38,13 @@ fn ladders(replay: &Replay, shooter: PlayerId) -> Option<Vec<Ladder>> {
     if choices.contains(&Change::Rewind(Rewinding::Off)) {
         ladders.insert(0, vec![("rewinding on".into(), Change::Rewind(Rewinding::On))]);
     } else if choices.contains(&Change::Rewind(Rewinding::On)) {
-        ladders.push(steps(Knob::RewindMs, &[history * 2.0, history * 4.0], &|more| format!("a rewind limit of {more} ms")));
+        ladders.push(steps(Knob::RewindMs, &[history * 2.0, history * 4.0], &|more| {
+            format!("a rewind limit of {more} ms")
+        }));
     }
     if interpolates && choices.contains(&Change::Dry(WhenDry::Freeze)) {
-        ladders.push(vec![("extrapolation when the buffer runs dry".into(), Change::Dry(WhenDry::Extrapolate))]);
+        ladders
+            .push(vec![("extrapolation when the buffer runs dry".into(), Change::Dry(WhenDry::Extrapolate))]);
     }
     Some(ladders)
 }
@@ -55,11 +61,20 @@ pub fn what_would_help(recording: &Recording, judged: &JudgedShot) -> Vec<String
         outcome(Changes::default()).filter(|again| *again == recorded)?;
         let remedy = |(name, change): (String, Change)| match outcome(Changes::default().with(change))? {
             Outcome::Hit => Some(format!("With {name}, it would have counted.")),
-            Outcome::Miss if recorded == Outcome::FalsePositive => Some(format!("With {name}, it would have missed on both sides.")),
-            Outcome::Miss => Some(format!("With {name}, the shooter would have learned of the death before firing.")),
+            Outcome::Miss if recorded == Outcome::FalsePositive => {
+                Some(format!("With {name}, it would have missed on both sides."))
+            }
+            Outcome::Miss => {
+                Some(format!("With {name}, the shooter would have learned of the death before firing."))
+            }
             _ => None,
         };
-        Some(ladders(&replay, shot.shooter)?.into_iter().filter_map(|ladder| ladder.into_iter().find_map(remedy)).collect())
+        Some(
+            ladders(&replay, shot.shooter)?
+                .into_iter()
+                .filter_map(|ladder| ladder.into_iter().find_map(remedy))
+                .collect(),
+        )
     };
     sentences().unwrap_or_default()
 }

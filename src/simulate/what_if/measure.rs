@@ -49,7 +49,11 @@ fn wire_bytes_per_second(health: &DirectionHealth) -> Option<f64> {
 fn behaviour(rule: &dyn DrawRule) -> (Drawing, WhenDry) {
     let update = |millis| {
         let time = ServerTime::from_millis(millis);
-        Received { arrived: CaptureTime(0), time, state: Some(State { time, alive: true, ..State::default() }) }
+        Received {
+            arrived: CaptureTime(0),
+            time,
+            state: Some(State { time, alive: true, ..State::default() }),
+        }
     };
     let frames = [25, 51].map(|millis| Frame { at: CaptureTime(1), render: RenderTime::from_millis(millis) });
     let mut drawn = Vec::new();
@@ -75,7 +79,8 @@ fn behaviour_in_shots(game: &Match, id: PlayerId) -> (Drawing, WhenDry) {
 fn measure_server(game: &Match, range: &Range<CaptureTime>) -> Server {
     let tick = if game.tick > Span::ZERO { game.tick } else { Server::default().tick() };
     let rule = game.rewind.or_else(|| game.shots.iter().find_map(|shot| Some(shot.rewind?.rule)));
-    let times = game.viewers.values().map(|viewer| viewer.updates.range(range.clone()).map(|update| update.time.0));
+    let times =
+        game.viewers.values().map(|viewer| viewer.updates.range(range.clone()).map(|update| update.time.0));
     let unevenness = times.flat_map(intervals).map(|gap| (gap - tick.millis()).abs());
     let mut unevenness: Vec<_> = unevenness.filter(|off| *off < tick.millis() / 2.0).collect();
     let relays = game.players.values().any(|player| !player.send_delays.is_empty());
@@ -83,13 +88,21 @@ fn measure_server(game: &Match, range: &Range<CaptureTime>) -> Server {
     Server {
         tickrate: (1.0 / tick.secs()).clamp(1.0, 1000.0),
         late_ms: quantile(&mut unevenness, 0.9).unwrap_or(0.0) / LATENESS_AT_P90,
-        authority: if relays || rule == Some(RewindRule::ClientDecides) { Authority::Client } else { Authority::Server },
+        authority: if relays || rule == Some(RewindRule::ClientDecides) {
+            Authority::Client
+        } else {
+            Authority::Server
+        },
         rewind: match rule {
             Some(RewindRule::ClientDecides) => Rewinding::Client,
             Some(RewindRule::Off) => Rewinding::Off,
             Some(RewindRule::Within(_)) | None => Rewinding::On,
         },
-        history: if let Some(RewindRule::Within(limit)) = rule { Wait::Ms(limit.millis()) } else { usual.history },
+        history: if let Some(RewindRule::Within(limit)) = rule {
+            Wait::Ms(limit.millis())
+        } else {
+            usual.history
+        },
         player_bytes: 0.0,
         ..usual
     }
@@ -102,15 +115,28 @@ struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    fn client(&self, id: PlayerId, viewer: &Viewer, health: Option<&LinkHealth>, trace: Option<&Trace>) -> Client {
+    fn client(
+        &self,
+        id: PlayerId,
+        viewer: &Viewer,
+        health: Option<&LinkHealth>,
+        trace: Option<&Trace>,
+    ) -> Client {
         let frames = || viewer.frames.range(self.range.clone());
-        let frame_ms = quantile(&mut intervals(frames().map(|frame| frame.at.0)), 0.5).unwrap_or(1.0).clamp(0.5, 1000.0);
+        let frame_ms =
+            quantile(&mut intervals(frames().map(|frame| frame.at.0)), 0.5).unwrap_or(1.0).clamp(0.5, 1000.0);
         let own = self.game.players.get(&id).filter(|_| self.server.authority == Authority::Client);
-        let own = own.and_then(|own| quantile(&mut intervals(own.states.range(self.range.clone()).map(|it| it.at.0)), 0.5));
-        let send_ms = own.or(health.and_then(|health| health.up.interval_ms)).unwrap_or(self.server.tick().millis());
+        let own = own.and_then(|own| {
+            quantile(&mut intervals(own.states.range(self.range.clone()).map(|it| it.at.0)), 0.5)
+        });
+        let send_ms =
+            own.or(health.and_then(|health| health.up.interval_ms)).unwrap_or(self.server.tick().millis());
         let send_ms = (send_ms.min(1000.0) / frame_ms).round().max(1.0) * frame_ms;
-        let (draw, when_dry) = viewer.rule.as_deref().map_or_else(|| behaviour_in_shots(self.game, id), behaviour);
-        let behind = |frame: &Frame| Some((ServerTime(frame.at.0) - trace?.floor(frame.at) - frame.render.shown()).millis());
+        let (draw, when_dry) =
+            viewer.rule.as_deref().map_or_else(|| behaviour_in_shots(self.game, id), behaviour);
+        let behind = |frame: &Frame| {
+            Some((ServerTime(frame.at.0) - trace?.floor(frame.at) - frame.render.shown()).millis())
+        };
         let mut behind: Vec<_> = frames().step_by(7).take(SAMPLES).filter_map(behind).collect();
         let buffer = quantile(&mut behind, 0.5).filter(|_| draw == Drawing::Interpolate);
         let usual = Client::default();
@@ -119,10 +145,15 @@ impl Survey<'_> {
             fps: 1000.0 / frame_ms,
             send_ms,
             packet_bytes: bytes.map_or(usual.packet_bytes, |bytes| bytes * send_ms / 1000.0),
-            lost_shot: if self.server.rewind == Rewinding::Client { LostShot::Resent } else { LostShot::Repeated },
+            lost_shot: if self.server.rewind == Rewinding::Client {
+                LostShot::Resent
+            } else {
+                LostShot::Repeated
+            },
             draw,
             when_dry,
-            buffer: buffer.map_or(usual.buffer, |millis| Wait::Ticks(millis.max(0.0) / self.server.tick().millis())),
+            buffer: buffer
+                .map_or(usual.buffer, |millis| Wait::Ticks(millis.max(0.0) / self.server.tick().millis())),
             ..usual
         }
     }
@@ -136,7 +167,11 @@ impl Survey<'_> {
         let loss_percent = health.and_then(|health| health.up.loss_percent).unwrap_or(0.0);
         let up = Link { loss_percent, outage_percent: 0.0, ..down.clone() };
         let client = self.client(id, viewer, health, trace.as_ref());
-        Measured { connection: Connection { client, down, up }, trace: trace.map(Arc::new), rule: viewer.rule.clone() }
+        Measured {
+            connection: Connection { client, down, up },
+            trace: trace.map(Arc::new),
+            rule: viewer.rule.clone(),
+        }
     }
 }
 
@@ -163,7 +198,8 @@ impl Baseline {
             traffic.extend(health.as_ref().and_then(|health| wire_bytes_per_second(&health.down)));
             players.insert(id, Survey { game, server: &server, range }.player(id, viewer, health.as_ref()));
         }
-        server.header_bytes = quantile(&mut traffic, 0.5).map_or(server.header_bytes, |rate| rate / server.tickrate);
+        server.header_bytes =
+            quantile(&mut traffic, 0.5).map_or(server.header_bytes, |rate| rate / server.tickrate);
         // Players whose links are not seen are taken to send as the first one that is, over a clean link.
         let client = players.values().next().map(|it| it.connection.client.clone()).unwrap_or_default();
         for &id in game.players.keys() {
@@ -189,7 +225,8 @@ impl Baseline {
 
     /// The share of a client's recorded losses that is left.
     pub fn loss_kept(&self, id: PlayerId, changes: &Changes) -> f64 {
-        let Some((wanted, Connection { down, up, .. })) = changes.number(Knob::Loss).zip(self.connection(id)) else {
+        let Some((wanted, Connection { down, up, .. })) = changes.number(Knob::Loss).zip(self.connection(id))
+        else {
             return 1.0;
         };
         let measured = up.loss_percent.max(down.loss_percent + down.outage_percent);
@@ -198,14 +235,17 @@ impl Baseline {
 
     pub fn network(&self, changes: &Changes) -> Network {
         let server = changes.server(&self.server);
-        let wanted: Vec<_> = self.players.iter().map(|(id, it)| (*id, changes.connection(&it.connection))).collect();
+        let wanted: Vec<_> =
+            self.players.iter().map(|(id, it)| (*id, changes.connection(&it.connection))).collect();
         let dice = self.scenario.as_ref().map_or(Dice(0), Scenario::network_dice);
         let mut network = Network::new(&server, wanted.iter().map(|(id, wanted)| (*id, wanted)), dice);
         if self.is_simulated() {
             return network;
         }
         network.ticks_as_recorded = server.tick() == self.server.tick();
-        for ((seat, measured), (id, wanted)) in network.seats.values_mut().zip(self.players.values()).zip(&wanted) {
+        for ((seat, measured), (id, wanted)) in
+            network.seats.values_mut().zip(self.players.values()).zip(&wanted)
+        {
             let (was, dice) = (&measured.connection, dice.named("added").numbered(id.0));
             let added = Kept::split(&was.up, &wanted.up).1;
             seat.shots = Line::new(&added, seat.up.beat, wanted.client.packet_bytes, dice.named("up"));

@@ -83,8 +83,10 @@ impl Replay {
     pub fn fidelity(&self) -> (usize, usize) {
         let outcomes = self.under(&Changes::default()).outcomes();
         let replayed = self.shots.iter().zip(outcomes).filter(|((_, anchor), _)| anchor.is_some());
-        let certain = replayed.map(|((shot, _), again)| (shot, again)).filter(|(shot, _)| judge(shot).certain);
-        certain.fold((0, 0), |(same, all), (shot, again)| (same + usize::from(outcome(shot) == again), all + 1))
+        let certain =
+            replayed.map(|((shot, _), again)| (shot, again)).filter(|(shot, _)| judge(shot).certain);
+        certain
+            .fold((0, 0), |(same, all), (shot, again)| (same + usize::from(outcome(shot) == again), all + 1))
     }
 
     /// A client's value of a setting, with `changes` made.
@@ -104,7 +106,9 @@ impl Replay {
     pub fn main_pair(&self) -> Option<(PlayerId, PlayerId)> {
         let mut counts = BTreeMap::<_, usize>::new();
         let replayable = self.shots.iter().filter(|(_, anchor)| anchor.is_some());
-        replayable.filter_map(|(shot, _)| Some((shot.shooter, shot.subject?))).for_each(|pair| *counts.entry(pair).or_default() += 1);
+        replayable
+            .filter_map(|(shot, _)| Some((shot.shooter, shot.subject?)))
+            .for_each(|pair| *counts.entry(pair).or_default() += 1);
         counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(pair, _)| pair)
     }
 

@@ -6,7 +6,9 @@
 use super::Altered;
 use super::paths::Recorded;
 use crate::netcode::{Body, CaptureTime, Frame, Ray, ServerTime, Span};
-use crate::recording::{Basis, Event, EventKind, Fault, Match, PlayerId, Rewind, RewindRule, Shot, Side, Verdict};
+use crate::recording::{
+    Basis, Event, EventKind, Fault, Match, PlayerId, Rewind, RewindRule, Shot, Side, Verdict,
+};
 use crate::simulate::model::{Claim, Dice, Paths, Seat, Trip};
 use crate::simulate::scenario::Rewinding;
 
@@ -33,15 +35,32 @@ pub(super) struct Anchor {
 
 impl Anchor {
     pub fn of(shot: &Shot, game: &Match, seat: &Seat) -> Self {
-        let shown = shot.rewind.filter(|rewind| rewind.rule != RewindRule::ClientDecides).map(|rewind| rewind.shown);
-        let frame = shown.map_or_else(|| seat.frame_at(shot.at), |render| {
-            let frames = game.viewers.get(&shot.shooter).map(|viewer| viewer.frames.split(|it| it.at <= shot.at).0);
-            let drawn = frames.and_then(|frames| frames.rev().take(FRAMES_BACK).find(|it| it.render == render).copied());
-            drawn.unwrap_or(Frame { at: shot.at, render })
-        });
+        let shown =
+            shot.rewind.filter(|rewind| rewind.rule != RewindRule::ClientDecides).map(|rewind| rewind.shown);
+        let frame = shown.map_or_else(
+            || seat.frame_at(shot.at),
+            |render| {
+                let frames = game
+                    .viewers
+                    .get(&shot.shooter)
+                    .map(|viewer| viewer.frames.split(|it| it.at <= shot.at).0);
+                let drawn = frames.and_then(|frames| {
+                    frames.rev().take(FRAMES_BACK).find(|it| it.render == render).copied()
+                });
+                drawn.unwrap_or(Frame { at: shot.at, render })
+            },
+        );
         let fired = seat.now(shot.at);
-        let journey = shot.rewind.filter(|_| !shot.faults.contains(&Fault::ShotLost)).map(|rewind| rewind.now - fired);
-        Self { frame, has_render: shown.is_some(), fired, trip: seat.trip(fired), journey, held_up: Span::ZERO }
+        let journey =
+            shot.rewind.filter(|_| !shot.faults.contains(&Fault::ShotLost)).map(|rewind| rewind.now - fired);
+        Self {
+            frame,
+            has_render: shown.is_some(),
+            fired,
+            trip: seat.trip(fired),
+            journey,
+            held_up: Span::ZERO,
+        }
     }
 }
 
@@ -66,7 +85,14 @@ impl Altered<'_> {
     pub(super) fn reshoot(&self, shot: &Shot, anchor: &Anchor) -> Option<Shot> {
         let seat = self.network.seats.get(&shot.shooter)?;
         let client = Side { basis: Basis::Modelled, geometry: Basis::Modelled, ..shot.client };
-        let mut again = Shot { client, subject: shot.subject, velocity: shot.velocity, guess: shot.guess, muzzle_rounding: shot.muzzle_rounding, ..Shot::new(shot.at, shot.shooter, shot.weapon.clone()) };
+        let mut again = Shot {
+            client,
+            subject: shot.subject,
+            velocity: shot.velocity,
+            guess: shot.guess,
+            muzzle_rounding: shot.muzzle_rounding,
+            ..Shot::new(shot.at, shot.shooter, shot.weapon.clone())
+        };
         again.server.verdict = Verdict::Miss;
         let Some(timing) = self.timing(shot, anchor, seat) else {
             again.faults.push(Fault::ShotLost);
@@ -94,7 +120,8 @@ impl Altered<'_> {
     fn timing(&self, shot: &Shot, anchor: &Anchor, seat: &Seat) -> Option<Timing> {
         let (replay, trip) = (self.replay, seat.trip(anchor.fired)?);
         let luck = Dice(0).numbered(shot.at.0).unit();
-        let spared = replay.baseline.is_simulated() || luck >= replay.baseline.loss_kept(shot.shooter, self.changes);
+        let spared =
+            replay.baseline.is_simulated() || luck >= replay.baseline.loss_kept(shot.shooter, self.changes);
         let saved = if spared { anchor.held_up } else { Span::ZERO };
         let arrived = anchor.trip.map_or(trip.arrives, |trip| trip.arrives);
         let modelled = replay.unchanged.present(arrived);
@@ -103,11 +130,23 @@ impl Altered<'_> {
         Some(Timing { was, now, later: trip.arrives - arrived - saved, retimed: trip.retimed, spared })
     }
 
-    fn events(&self, player: Option<PlayerId>, about: CaptureTime) -> impl Iterator<Item = (ServerTime, &Event)> {
+    fn events(
+        &self,
+        player: Option<PlayerId>,
+        about: CaptureTime,
+    ) -> impl Iterator<Item = (ServerTime, &Event)> {
         let game = &self.replay.game;
-        let time = |event: &Event| event.game_ms.filter(|_| game.has_game_clock).map_or(ServerTime(event.at.0), ServerTime::from_millis);
-        let theirs = game.events.range(about - NEAR..about + NEAR).filter(move |event| event.player == player);
-        theirs.filter(|event| matches!(event.kind, EventKind::Death { .. } | EventKind::Leave)).map(move |event| (time(event), event))
+        let time = |event: &Event| {
+            event
+                .game_ms
+                .filter(|_| game.has_game_clock)
+                .map_or(ServerTime(event.at.0), ServerTime::from_millis)
+        };
+        let theirs =
+            game.events.range(about - NEAR..about + NEAR).filter(move |event| event.player == player);
+        theirs
+            .filter(|event| matches!(event.kind, EventKind::Death { .. } | EventKind::Leave))
+            .map(move |event| (time(event), event))
     }
 
     /// When the player whom a fault is about died or left.
@@ -123,7 +162,8 @@ impl Altered<'_> {
     fn faults(&self, shot: &Shot, timing: Timing) -> Vec<Fault> {
         let tick = self.replay.unchanged.ticks.period;
         // The shot came some time in the tick after `was`, so only the whole of that tick is sure.
-        let judged = timing.was + if self.replay.baseline.server.rewind == Rewinding::Client { Span::ZERO } else { tick };
+        let judged = timing.was
+            + if self.replay.baseline.server.rewind == Rewinding::Client { Span::ZERO } else { tick };
         let stays = |fault: &Fault| match fault {
             Fault::ShotLost | Fault::Retimed(Some(_)) => !timing.spared,
             Fault::ShotRefused(_) => timing.later >= Span::ZERO || !timing.spared,
@@ -135,7 +175,8 @@ impl Altered<'_> {
         if timing.later > Span::ZERO && faults.is_empty() && matches!(shot.client.verdict, Verdict::Hit(_)) {
             let goes_meanwhile = |player| {
                 let by_another = |event: &Event| !matches!(event.kind, EventKind::Death { attacker, .. } if attacker == Some(shot.shooter));
-                self.events(player, shot.at).any(|(time, event)| time > judged && time <= judged + timing.later && by_another(event))
+                self.events(player, shot.at)
+                    .any(|(time, event)| time > judged && time <= judged + timing.later && by_another(event))
             };
             faults.extend(goes_meanwhile(shot.subject).then_some(Fault::TargetDead));
             let no_grace = self.network.server.rewind != Rewinding::Client;
@@ -158,16 +199,20 @@ impl Altered<'_> {
     fn moments(&self, shot: &Shot, frame: Frame, timing: Timing) -> [ServerTime; 3] {
         let tick = self.replay.unchanged.ticks.period;
         let history = self.network.server.history.span(self.network.ticks.period);
-        let (mut asked, mut now, mut oldest) = (frame.render.shown() + timing.retimed, timing.now, timing.now - history);
+        let (mut asked, mut now, mut oldest) =
+            (frame.render.shown() + timing.retimed, timing.now, timing.now - history);
         // A real server has ways of its own, which show in the moment that it used.
-        let Some(rewind) = shot.rewind.filter(|_| !self.replay.baseline.is_simulated()) else { return [asked, now, oldest] };
+        let Some(rewind) = shot.rewind.filter(|_| !self.replay.baseline.is_simulated()) else {
+            return [asked, now, oldest];
+        };
         let (offset, reach) = (rewind.used - rewind.shown.shown(), rewind.now - rewind.used);
         match rewind.rule {
             RewindRule::ClientDecides => {}
             RewindRule::Off => now = now - reach,
             RewindRule::Within(limit) => {
                 let capped = offset > Span::ZERO && reach >= limit - tick;
-                let retime_gone = timing.spared && shot.faults.iter().any(|fault| matches!(fault, Fault::Retimed(_)));
+                let retime_gone =
+                    timing.spared && shot.faults.iter().any(|fault| matches!(fault, Fault::Retimed(_)));
                 asked += if capped || retime_gone { Span::ZERO } else { offset };
                 now = now - reach.min(Span::ZERO);
                 oldest += if capped || reach > limit { limit - reach } else { Span::ZERO };
@@ -177,31 +222,53 @@ impl Altered<'_> {
     }
 
     /// Draws the target again, moves the aim with it, and has the server test that.
-    fn retest(&self, shot: &Shot, anchor: &Anchor, seat: &Seat, timing: Timing, again: &mut Shot) -> Option<()> {
+    fn retest(
+        &self,
+        shot: &Shot,
+        anchor: &Anchor,
+        seat: &Seat,
+        timing: Timing,
+        again: &mut Shot,
+    ) -> Option<()> {
         let (subject, seen, aim) = (shot.subject?, shot.client.body?, shot.client.ray?);
         if shot.server.verdict.target().is_some_and(|struck| struck != subject) {
             return None;
         }
         let struck_then = matches!(shot.server.verdict, Verdict::Hit(_));
-        let until = shot.rewind.filter(|_| struck_then).map_or(ServerTime::MAX, |rewind| rewind.now.max(rewind.used));
+        let until =
+            shot.rewind.filter(|_| struck_then).map_or(ServerTime::MAX, |rewind| rewind.now.max(rewind.used));
         let paths = Recorded { game: &self.replay.game, until };
-        let frame = if anchor.has_render { self.retimed(seat, &[anchor.frame])[0] } else { seat.frame_at(shot.at) };
+        let frame =
+            if anchor.has_render { self.retimed(seat, &[anchor.frame])[0] } else { seat.frame_at(shot.at) };
         let sight = self.network.sight(&paths, seat, subject, frame)?;
         let moved = |ray: Ray| Ray { origin: ray.origin + sight.drawn.body.position - seen.position, ..ray };
 
-        let fired_as_recorded = shot.faults == again.faults && self.replay.baseline.server.rewind != Rewinding::Client;
+        let fired_as_recorded =
+            shot.faults == again.faults && self.replay.baseline.server.rewind != Rewinding::Client;
         let server_ray = shot.server.ray.filter(|_| fired_as_recorded).unwrap_or(aim);
-        let tested = self.replay.baseline.server.rewind != Rewinding::Client && !shot.faults.iter().any(blocks);
+        let tested =
+            self.replay.baseline.server.rewind != Rewinding::Client && !shot.faults.iter().any(blocks);
         let blocked_at = if tested { shot.server.blocked_at } else { shot.client.blocked_at };
-        let believed = matches!(shot.client.verdict, Verdict::Hit(_)).then(|| shot.client.verdict.target().unwrap_or(subject));
+        let believed = matches!(shot.client.verdict, Verdict::Hit(_))
+            .then(|| shot.client.verdict.target().unwrap_or(subject));
         let [asked, now, oldest] = self.moments(shot, frame, timing);
-        let claim = Claim { ray: moved(server_ray), candidates: &[subject], believed, asked, now, oldest, blocked_at };
+        let claim = Claim {
+            ray: moved(server_ray),
+            candidates: &[subject],
+            believed,
+            asked,
+            now,
+            oldest,
+            blocked_at,
+        };
         let ruling = self.network.rule_on(&paths, &claim);
         let body = self.network.rewound(&paths, subject, ruling.used)?;
 
         let hit = match shot.server.ray.zip(shot.server.body).filter(|_| tested) {
             // A verdict that went against its own geometry had a reason that is taken to stay.
-            Some((ray, was)) if ruling.struck.is_some() != struck_then && ray.entry(&was).is_some() != struck_then => {
+            Some((ray, was))
+                if ruling.struck.is_some() != struck_then && ray.entry(&was).is_some() != struck_then =>
+            {
                 struck_then && claim.ray.margin(&body) >= ray.margin(&was) - was.shape.half.x * ROUNDING
             }
             _ => ruling.struck.is_some(),
@@ -210,11 +277,13 @@ impl Altered<'_> {
         let verdict = if hit && !behind_wall { Verdict::Hit(Some(subject)) } else { Verdict::Miss };
         let drawn = Body { shape: seen.shape, ..sight.drawn.body };
         again.client = Side { ray: Some(moved(aim)), body: Some(drawn), ..again.client };
-        again.server = Side { verdict, ray: Some(claim.ray), body: Some(body), blocked_at, ..Side::default() };
+        again.server =
+            Side { verdict, ray: Some(claim.ray), body: Some(body), blocked_at, ..Side::default() };
         again.guess = Some(sight.guess);
         again.true_position = paths.state(subject, frame.render.shown()).map(|state| state.position);
         let rule = self.network.server.rule();
-        again.rewind = Some(Rewind { rule, shown: frame.render, used: ruling.used, now, basis: Basis::Modelled });
+        again.rewind =
+            Some(Rewind { rule, shown: frame.render, used: ruling.used, now, basis: Basis::Modelled });
         Some(())
     }
 }

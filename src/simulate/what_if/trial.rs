@@ -57,15 +57,21 @@ pub struct Costs {
 
 impl Costs {
     pub(super) fn of(network: &Network, seats: &[&Seat]) -> Self {
-        let mean = |value: fn(&Seat) -> f64| seats.iter().map(|seat| value(seat)).sum::<f64>() / seats.len().max(1) as f64;
+        let mean = |value: fn(&Seat) -> f64| {
+            seats.iter().map(|seat| value(seat)).sum::<f64>() / seats.len().max(1) as f64
+        };
         let (mut ages, mut gaps, mut missed) = (Vec::new(), 0, 0);
         for (step, seat) in (0..PHASES).zip(seats.iter().cycle()) {
             let mut seat = Seat::clone(seat);
             seat.up.beat.phase = ServerTime(0) + seat.up.beat.period * step / PHASES;
-            let start = ServerTime(0) + network.ticks.period * (step * (PER_PHASE.0 / network.ticks.period.0 + 1));
+            let start =
+                ServerTime(0) + network.ticks.period * (step * (PER_PHASE.0 / network.ticks.period.0 + 1));
             let relays = network.peak_ages(&seat, start..start + PER_PHASE);
             gaps += relays.len().saturating_sub(1);
-            missed += relays.windows(2).filter(|pair| (pair[1].0 - pair[0].0) * 2 > network.ticks.period * 3).count();
+            missed += relays
+                .windows(2)
+                .filter(|pair| (pair[1].0 - pair[0].0) * 2 > network.ticks.period * 3)
+                .count();
             ages.extend(relays.iter().map(|(_, age)| *age));
         }
         Self {
@@ -112,10 +118,18 @@ pub struct Screen {
 }
 
 impl Look {
-    pub(super) fn of(network: &Network, paths: &dyn Paths, seat: &Seat, player: PlayerId, frames: &[Frame]) -> Self {
+    pub(super) fn of(
+        network: &Network,
+        paths: &dyn Paths,
+        seat: &Seat,
+        player: PlayerId,
+        frames: &[Frame],
+    ) -> Self {
         let (drawn, feed) = network.draw(paths, seat, player, frames);
-        let glimpse = |(frame, drawn): (&Frame, _)| {
-            Glimpse { at: frame.at, truth: paths.state(player, frame.render.shown()).map(|it| it.position), drawn }
+        let glimpse = |(frame, drawn): (&Frame, _)| Glimpse {
+            at: frame.at,
+            truth: paths.state(player, frame.render.shown()).map(|it| it.position),
+            drawn,
         };
         Self {
             frames: frames.iter().zip(drawn).map(glimpse).collect(),
@@ -146,29 +160,44 @@ impl Look {
     pub fn recorded(game: &Match, viewer: &Viewer, player: PlayerId, range: Range<CaptureTime>) -> Self {
         let frames = viewer.frames_in(range.clone(), None);
         let tracks = game.truths(player, &frames).into_iter().zip(game.drawn(viewer, player, &frames));
-        let missing = |update: &Update| Some(Missing { due: update.at, time: update.time, why: update.missed? });
+        let missing =
+            |update: &Update| Some(Missing { due: update.at, time: update.time, why: update.missed? });
         Self {
-            frames: frames.iter().zip(tracks).map(|(frame, (truth, drawn))| Glimpse { at: frame.at, truth, drawn }).collect(),
-            arrivals: game.received(viewer, player, range.clone()).iter().map(|update| update.arrived).collect(),
+            frames: frames
+                .iter()
+                .zip(tracks)
+                .map(|(frame, (truth, drawn))| Glimpse { at: frame.at, truth, drawn })
+                .collect(),
+            arrivals: game
+                .received(viewer, player, range.clone())
+                .iter()
+                .map(|update| update.arrived)
+                .collect(),
             missing: viewer.updates.range(range).filter_map(missing).collect(),
         }
     }
 
     pub fn screen(&self) -> Screen {
         let warps = |[last, next]: &[Glimpse; 2]| {
-            let (was, is) = last.drawn.zip(next.drawn).filter(|(was, is)| was.alive && was.life == is.life)?;
+            let (was, is) =
+                last.drawn.zip(next.drawn).filter(|(was, is)| was.alive && was.life == is.life)?;
             let jump = (is.body.position - was.body.position).length() - next.truth?.distance(last.truth?);
             (jump > 2.0 * is.body.shape.half.x * WARP_WIDTHS).then_some(())
         };
         let shown = || self.frames.iter().filter_map(|frame| frame.drawn).filter(|drawn| drawn.alive);
-        let length = self.frames.first().zip(self.frames.last()).map(|(first, last)| (last.at - first.at).secs());
+        let length =
+            self.frames.first().zip(self.frames.last()).map(|(first, last)| (last.at - first.at).secs());
         let mut errors: Vec<_> = self.frames.iter().filter_map(Glimpse::error).map(f64::from).collect();
         let mut gaps: Vec<_> = self.arrivals.windows(2).map(|pair| (pair[1] - pair[0]).millis()).collect();
         let warps = self.frames.array_windows().filter_map(warps).count();
         Screen {
             error_p99: quantile(&mut errors, 0.99).unwrap_or(0.0),
             warps_per_minute: warps as f64 * 60.0 / length.unwrap_or(0.0).max(1.0),
-            frozen_percent: Share::new(shown().filter(|drawn| drawn.mode == Mode::Frozen).count(), shown().count()).percent,
+            frozen_percent: Share::new(
+                shown().filter(|drawn| drawn.mode == Mode::Frozen).count(),
+                shown().count(),
+            )
+            .percent,
             gap_p99_ms: quantile(&mut gaps, 0.99).unwrap_or(0.0),
         }
     }

@@ -173,9 +173,7 @@ impl Lane<'_> {
             if !disputed && runs.len() as f32 * 3.0 * MARK_COLUMN > self.axis.x_range.span() {
                 // A crowd of undisputed shots recedes into a line, which the disputed ones stand out from.
                 let colour = ink.colour(self.palette).lerp_to_gamma(self.palette.panel, 0.45);
-                self.quads(runs, |run| {
-                    (Rect::from_x_y_ranges(self.x_range(run), y - 1.5..=y + 1.5), colour)
-                });
+                self.quads(runs, |run| (Rect::from_x_y_ranges(self.x_range(run), y - 1.5..=y + 1.5), colour));
                 continue;
             }
             let mut painter = self.painter.clone();

@@ -89,7 +89,10 @@ impl Sight<'_> {
             let open = is_open(Fold::Player(player));
             rows.push(Row { fold: Some((Fold::Player(player), open)), ..self.player_row(game, player) });
             if open {
-                let inner = self.lagometer_rows(Some(player)).into_iter().chain(self.plot_rows(game, player, coordinate));
+                let inner = self
+                    .lagometer_rows(Some(player))
+                    .into_iter()
+                    .chain(self.plot_rows(game, player, coordinate));
                 rows.extend(inner.map(Row::inside));
             }
         }

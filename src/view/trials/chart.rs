@@ -74,8 +74,9 @@ impl Chart {
         let (first, last) = axis.ends();
         let width = (last - first).max(1e-6);
         let marks = axis.marks.iter().map(|(value, _)| GridMark { value: *value, step_size: width });
-        let label = |at: f64| axis.marks.iter().find(|(value, _)| *value == at).map(|(_, label)| label.clone());
-        still(ui, ui.id().with(self as u8), CHART_HEIGHT)
+        let label =
+            |at: f64| axis.marks.iter().find(|(value, _)| *value == at).map(|(_, label)| label.clone());
+        still(ui, ui.scope_id().with(self as u8), CHART_HEIGHT)
             .default_x_bounds(first - width * 0.1, last + width * 0.1)
             .default_y_bounds(-top * 0.06, top * 1.1)
             .x_grid_spacer(|_| marks.clone().collect())
@@ -85,7 +86,9 @@ impl Chart {
             .show(ui, |plot| {
                 for (case, ((name, runs), (colour, shape))) in sweep.cases.iter().zip(inks).enumerate() {
                     let aside = (case as f64 - (sweep.cases.len() - 1) as f64 / 2.0) * STAGGER * width;
-                    let place = |(index, run): (usize, &Run)| (axis.place(case, index) + aside, self.figure(&run.trial));
+                    let place = |(index, run): (usize, &Run)| {
+                        (axis.place(case, index) + aside, self.figure(&run.trial))
+                    };
                     let figures: Vec<_> = runs.iter().enumerate().map(place).collect();
                     for &(x, [low, _, high]) in figures.iter().filter(|(_, [low, _, high])| low < high) {
                         plot.line(Line::new("", vec![[x, low], [x, high]]).color(colour).width(1.5));
@@ -120,7 +123,9 @@ impl Axis {
             }
             Some(first) => {
                 let label = match first {
-                    Change::Number(knob, _) => format!("{}, {}", knob.label(), knob.unit()).trim_end_matches(", ").into(),
+                    Change::Number(knob, _) => {
+                        format!("{}, {}", knob.label(), knob.unit()).trim_end_matches(", ").into()
+                    }
                     choice => choice.key().into(),
                 };
                 Self { label, marks: values.iter().enumerate().map(mark).collect(), of_cases: false }

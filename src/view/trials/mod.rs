@@ -54,10 +54,13 @@ fn close_ups(ui: &mut Ui, sweep: &Sweep, chart: Chart, unit: &str) {
         let range = middle - Span::from_millis(900)..middle + Span::from_millis(600);
         ui.columns(ends(runs).len(), |cells| {
             for (end, ui) in ends(runs).into_iter().zip(cells) {
-                let (run, id) = (&runs[end], Id::new((chart as u8, row, end)));
+                let (run, id) = (&runs[end], Id::unique((chart as u8, row, end)));
                 let value = run.value.map(|value| format!("{}={}", value.key(), value.value()));
                 let caption = [Some(name.clone()).filter(|_| sweep.cases.len() > 1), value];
-                ui.label(RichText::new(caption.into_iter().flatten().collect::<Vec<_>>().join(", ")).size(fonts::SMALL));
+                ui.label(
+                    RichText::new(caption.into_iter().flatten().collect::<Vec<_>>().join(", "))
+                        .size(fonts::SMALL),
+                );
                 match chart {
                     Chart::Gaps => strip::gaps(ui, id, &run.trial.look, longest_gap, ink(ui, row).0),
                     _ => strip::tracks(ui, id, &run.trial.look.within(&range), &range),
@@ -87,7 +90,8 @@ fn ink(ui: &Ui, case: usize) -> (Color32, MarkerShape) {
 }
 
 fn key(ui: &mut Ui, colour: Color32, name: &str) {
-    let text = ui.painter().layout_no_wrap(name.into(), fonts::regular(fonts::SMALL), ui.visuals().text_color());
+    let text =
+        ui.painter().layout_no_wrap(name.into(), fonts::regular(fonts::SMALL), ui.visuals().text_color());
     let (rect, _) = ui.allocate_exact_size(text.size() + vec2(24.0, 0.0), Sense::hover());
     let swatch = egui::Rect::from_min_size(rect.left_center() - vec2(0.0, 2.0), vec2(14.0, 4.0));
     ui.painter().rect_filled(swatch, 2.0, colour);

@@ -22,7 +22,8 @@ const GAPS_SHOWN: Span = Span::from_secs(40);
 pub(super) fn round_marks(from: f64, to: f64) -> Vec<GridMark> {
     let rough = (to - from).max(1e-6) / 5.0;
     let decade = 10_f64.powf(rough.log10().floor());
-    let step = [1.0, 2.0, 5.0, 10.0].map(|it| it * decade).into_iter().find(|it| *it >= rough).unwrap_or(decade);
+    let step =
+        [1.0, 2.0, 5.0, 10.0].map(|it| it * decade).into_iter().find(|it| *it >= rough).unwrap_or(decade);
     let counts = (from / step).ceil() as i64..=(to / step).floor() as i64;
     counts.take(12).map(|count| GridMark { value: count as f64 * step, step_size: step * 5.0 }).collect()
 }
@@ -58,10 +59,13 @@ pub fn tracks(ui: &mut Ui, id: Id, look: &Look, range: &Range<CaptureTime>) {
     let point = |frame: &Glimpse, position: Vec3| [x(frame.at), f64::from((position - origin).dot(axis))];
     let truth = |frame: &Glimpse| Some(point(frame, frame.truth?));
     let drawn = |frame: &Glimpse| Some(point(frame, frame.drawn?.body.position));
-    let heights = || look.frames.iter().flat_map(|frame| [truth(frame), drawn(frame)]).flatten().map(|[_, y]| y);
+    let heights =
+        || look.frames.iter().flat_map(|frame| [truth(frame), drawn(frame)]).flatten().map(|[_, y]| y);
     let (low, high) = (heights().fold(-1.0, f64::min), heights().fold(1.0, f64::max));
     let (floor, rug) = (low - (high - low) * RUG * 2.0, low - (high - low) * RUG);
-    let tick = |at: CaptureTime, colour: Color32, top: f64| Line::new("", vec![[x(at), floor], [x(at), top]]).color(colour);
+    let tick = |at: CaptureTime, colour: Color32, top: f64| {
+        Line::new("", vec![[x(at), floor], [x(at), top]]).color(colour)
+    };
     still(ui, id, HEIGHT)
         .default_x_bounds(0.0, x(range.end).max(1.0))
         .default_y_bounds(floor, high + (high - low) * 0.05)
@@ -77,20 +81,34 @@ pub fn tracks(ui: &mut Ui, id: Id, look: &Look, range: &Range<CaptureTime>) {
                     plot.span(band.fill(palette.bad.gamma_multiply(0.22)));
                     shaded_until = next;
                 }
-                let colour = if lost { palette.tone(Tone::Starved(missing.why)) } else { palette.rewound.gamma_multiply(0.6) };
+                let colour = if lost {
+                    palette.tone(Tone::Starved(missing.why))
+                } else {
+                    palette.rewound.gamma_multiply(0.6)
+                };
                 plot.line(tick(missing.due, colour, if lost { low } else { (floor + rug) / 2.0 }).width(1.5));
             }
             look.arrivals.iter().for_each(|at| plot.line(tick(*at, palette.good, rug).width(1.5)));
             for run in look.frames.chunk_by(|one, next| one.truth.is_some() == next.truth.is_some()) {
-                plot.line(Line::new("", run.iter().filter_map(truth).collect::<Vec<_>>()).color(palette.truth).width(1.0));
+                plot.line(
+                    Line::new("", run.iter().filter_map(truth).collect::<Vec<_>>())
+                        .color(palette.truth)
+                        .width(1.0),
+                );
             }
             // Each step takes the colour of the frame that it leads to, so that a warp is seen as a jump.
-            let mode = |[last, next]: &[Glimpse; 2]| last.drawn.zip(next.drawn).filter(|(a, b)| a.life == b.life).map(|(_, it)| it.mode);
+            let mode = |[last, next]: &[Glimpse; 2]| {
+                last.drawn.zip(next.drawn).filter(|(a, b)| a.life == b.life).map(|(_, it)| it.mode)
+            };
             let steps: Vec<_> = look.frames.array_windows().collect();
             for run in steps.chunk_by(|one, next| mode(one) == mode(next)) {
                 let Some(mode) = mode(run[0]) else { continue };
                 let frames = std::iter::once(&run[0][0]).chain(run.iter().map(|[_, next]| next));
-                plot.line(Line::new("", frames.filter_map(drawn).collect::<Vec<_>>()).color(palette.mode(mode)).width(1.8));
+                plot.line(
+                    Line::new("", frames.filter_map(drawn).collect::<Vec<_>>())
+                        .color(palette.mode(mode))
+                        .width(1.8),
+                );
             }
         });
 }
