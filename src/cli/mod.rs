@@ -17,6 +17,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::recording::Error;
+use crate::session::{Input, Options, live};
+use inputs::Pick;
 
 #[derive(Debug, Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
@@ -31,6 +33,8 @@ struct Cli {
     /// What to open in the window: captures or telemetry of one match, a demo, or a scenario; `-` is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    pick: Pick,
 }
 
 #[derive(Debug, Subcommand)]
@@ -49,7 +53,10 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let result = match cli.command {
-        None => window(cli.files),
+        None => {
+            let options = Options { endless_after: Some(live::HISTORY), ..Options::default() };
+            window(cli.files.iter().map(Input::path).collect(), cli.pick.narrow(options))
+        }
         Some(Command::Report(args)) => report::run(args),
         Some(Command::Export(args)) => export::run(args),
         Some(Command::Completions(args)) => completions::run(&args),
@@ -66,11 +73,11 @@ pub fn main() -> ExitCode {
 }
 
 #[cfg(feature = "window")]
-fn window(files: Vec<PathBuf>) -> Result<ExitCode, Error> {
-    crate::app::run(files).map(|()| ExitCode::SUCCESS)
+fn window(inputs: Vec<Input>, options: Options) -> Result<ExitCode, Error> {
+    crate::app::open(inputs, options).map(|()| ExitCode::SUCCESS)
 }
 
 #[cfg(not(feature = "window"))]
-fn window(_files: Vec<PathBuf>) -> Result<ExitCode, Error> {
+fn window(_inputs: Vec<Input>, _options: Options) -> Result<ExitCode, Error> {
     Err(Error::new("this build has no window; use `lagscope report FILE`"))
 }

@@ -5,7 +5,7 @@ use super::inputs::Inputs;
 use super::{output, picture};
 use crate::export::{html, report};
 use crate::recording::Error;
-use crate::session::{Keep, Options, Study};
+use crate::session::{Keep, Options, Study, live};
 
 /// Sum up the disputed shots, their causes and each link's health
 #[derive(Debug, clap::Args)]
@@ -39,7 +39,8 @@ fn percent(text: &str) -> Result<f64, String> {
 
 pub fn run(args: Args) -> Result<ExitCode, Error> {
     let keep = if args.html.is_some() { Keep::All } else { Keep::Summary };
-    let study = args.inputs.open(Options { keep, ..Options::default() })?;
+    let study =
+        args.inputs.open(Options { keep, endless_after: Some(live::HISTORY), ..Options::default() })?;
     let page = args.html.as_ref().map(|path| (path, picture::notes(&args.inputs, &study, args.anonymise)));
     let study = if args.anonymise { study.anonymised().into() } else { study };
     if let Some((path, notes)) = page {

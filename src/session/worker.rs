@@ -28,6 +28,8 @@ pub enum Keep {
 pub struct Options {
     pub wire: WireDetail,
     pub keep: Keep,
+    /// A stream that is still running after this long is a live one, and from then on only this much is kept.
+    pub endless_after: Option<Span>,
     /// Reads only the traffic of this server.
     pub server: Option<SocketAddr>,
     /// Keeps only this match.
@@ -39,7 +41,14 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let refresh = Duration::from_millis(16);
-        Self { wire: WireDetail::Nothing, keep: Keep::All, server: None, only_match: None, refresh }
+        Self {
+            wire: WireDetail::Nothing,
+            keep: Keep::All,
+            endless_after: None,
+            server: None,
+            only_match: None,
+            refresh,
+        }
     }
 }
 
@@ -135,14 +144,16 @@ fn internal_fault() -> Error {
     Error::new("reading stopped on a fault in lagscope itself; please report it, with the input if you can")
 }
 
+type Snapshot = (Recording, Status, Keep);
+
 struct Reader {
     shared: Arc<Shared>,
     options: Options,
-    snapshots: Sender<(Recording, Status)>,
+    snapshots: Sender<Snapshot>,
 }
 
 impl Reader {
-    fn run(self, open: impl FnOnce() -> Result<Box<dyn Source>, Error>) {
+    fn run(mut self, open: impl FnOnce() -> Result<Box<dyn Source>, Error>) {
         let mut recording = Recording { wire_detail: self.options.wire, ..Recording::default() };
         let read = open().and_then(|mut source| {
             let ended = self.read(source.as_mut(), &mut recording);
@@ -154,15 +165,21 @@ impl Reader {
         let status =
             read.and_then(|_| self.check_match(&recording)).map_or_else(Status::Failed, |()| Status::Done);
         // The publisher is gone only if it panicked, which `wait` reports.
-        self.snapshots.send((recording, status)).ok();
+        self.snapshots.send((recording, status, self.options.keep)).ok();
     }
 
-    fn read(&self, source: &mut dyn Source, recording: &mut Recording) -> Result<Progress, Error> {
-        let mut published = (Instant::now(), None);
+    fn read(&mut self, source: &mut dyn Source, recording: &mut Recording) -> Result<Progress, Error> {
+        let began = Instant::now();
+        let mut published = (began, None);
         loop {
             let progress = source.pump(recording)?;
             if progress == Progress::Done || self.shared.stopping.load(Ordering::Relaxed) {
                 return Ok(progress);
+            }
+            let endless =
+                self.options.endless_after.filter(|span| began.elapsed().as_secs_f64() > span.secs());
+            if let (Progress::Live, Some(span)) = (progress, endless) {
+                self.options.keep = Keep::Recent(span);
             }
             let status =
                 if let Progress::Reading(share) = progress { Status::Loading(share) } else { Status::Live };
@@ -174,7 +191,9 @@ impl Reader {
                 recording.warnings.len(),
             ));
             if published.0.elapsed() >= self.options.refresh && published.1 != state {
-                self.snapshots.send((recording.clone(), status)).map_err(|_| internal_fault())?;
+                self.snapshots
+                    .send((recording.clone(), status, self.options.keep))
+                    .map_err(|_| internal_fault())?;
                 published = (Instant::now(), state);
                 self.forget(recording);
             }
@@ -216,14 +235,14 @@ struct Publisher<W> {
 }
 
 impl<W: Fn(&Status)> Publisher<W> {
-    fn run(self, snapshots: &Receiver<(Recording, Status)>) {
+    fn run(self, snapshots: &Receiver<Snapshot>) {
         let mut findings = Findings::default();
-        while let Ok((mut recording, status)) = snapshots.recv() {
+        while let Ok((mut recording, status, keep)) = snapshots.recv() {
             let settled = if status.is_over() { Some(CaptureTime::MAX) } else { recording.settled };
             if let Some(settled) = settled {
                 findings.catch_up(&recording, settled, self.options.only_match);
             }
-            if let (Keep::Recent(_), Some(forgotten)) = (self.options.keep, recording.forgotten) {
+            if let (Keep::Recent(_), Some(forgotten)) = (keep, recording.forgotten) {
                 findings.forget_before(forgotten);
             }
             if let Some(id) = self.options.only_match {
