@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::capture::Input;
 use crate::recording::{Error, Source, WireDetail, printable};
+use crate::session::live::Held;
 use crate::session::{Options, Session, Status, Study};
 
 type Open = Box<dyn FnOnce() -> Result<Box<dyn Source>, Error> + Send>;
@@ -16,6 +17,7 @@ pub struct Opening {
     options: Options,
     /// `None` to read the inputs.
     open: Option<Open>,
+    held: Option<Held>,
 }
 
 impl Opening {
@@ -37,7 +39,7 @@ impl Opening {
             None => input.name(),
         };
         let title = inputs.iter().map(name).collect::<Vec<_>>().join(" + ");
-        Self { title, inputs, options, open: None }
+        Self { title, inputs, options, open: None, held: None }
     }
 
     /// Any other source. `open` runs off the window's thread.
@@ -46,7 +48,12 @@ impl Opening {
         options: Options,
         open: impl FnOnce() -> Result<Box<dyn Source>, Error> + Send + 'static,
     ) -> Self {
-        Self { title: title.into(), inputs: Vec::new(), options, open: Some(Box::new(open)) }
+        Self { title: title.into(), inputs: Vec::new(), options, open: Some(Box::new(open)), held: None }
+    }
+
+    /// Keeps a live capture's packets for as long as the document is open.
+    pub(super) fn holding(self, held: Option<Held>) -> Self {
+        Self { held, ..self }
     }
 
     pub(super) fn start(self, context: &egui::Context) -> Document {
@@ -65,6 +72,7 @@ impl Opening {
             status: Status::Loading(0.0),
             study: Arc::default(),
             was_live: false,
+            held: self.held,
         }
     }
 }
@@ -74,6 +82,8 @@ pub(crate) struct Document {
     /// Empty for a live capture or a simulation.
     pub inputs: Vec<Input>,
     pub status: Status,
+    /// The recent packets of a live capture.
+    pub held: Option<Held>,
     pub(super) study: Arc<Study>,
     pub(super) was_live: bool,
     session: Option<Session>,
@@ -82,7 +92,7 @@ pub(crate) struct Document {
 impl Default for Document {
     fn default() -> Self {
         let (title, inputs, study) = Default::default();
-        Self { title, inputs, status: Status::Done, study, was_live: false, session: None }
+        Self { title, inputs, status: Status::Done, study, was_live: false, session: None, held: None }
     }
 }
 

@@ -23,9 +23,17 @@ const REMEMBERED: usize = 16;
 /// A source and a destination.
 pub(super) type Route = [SocketAddr; 2];
 
+/// Each is watched apart, since a reassembled datagram has already lost its fragments' repeats.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Form {
+    Whole,
+    Fragment,
+    Reassembled,
+}
+
 #[derive(Default)]
 pub(super) struct Repeats {
-    flows: FxHashMap<Route, Box<Flow>>,
+    flows: FxHashMap<(Route, Form), Box<Flow>>,
     /// The newest packet that was no repeat.
     previous: Option<(Route, Glimpse)>,
     /// Where this machine's own NAT gives an endpoint a second name, such as a container's: its first.
@@ -73,7 +81,7 @@ impl Glimpse {
 
 impl Repeats {
     /// The packet's route, under its endpoints' first names. `None` if the capture has given it already.
-    pub fn admit(&mut self, route: Route, glimpse: Glimpse) -> Option<Route> {
+    pub fn admit(&mut self, route: Route, form: Form, glimpse: Glimpse) -> Option<Route> {
         if self.flows.len().max(self.first_names.len()) >= MAX_WATCHED_FLOWS {
             self.flows.clear();
             self.first_names.clear();
@@ -84,7 +92,7 @@ impl Repeats {
             return None;
         }
         let seen = Seen { at: glimpse.at, point: glimpse.point, copies: 1 };
-        if self.flows.entry(route).or_default().is_repeat(glimpse.content, seen) {
+        if self.flows.entry((route, form)).or_default().is_repeat(glimpse.content, seen) {
             return None;
         }
         self.previous = Some((route, glimpse));

@@ -7,7 +7,7 @@ use etherparse::UdpHeaderSlice;
 use super::fragments::Reassembler;
 use super::frame::{Frame, IpPacket, Skipped};
 use super::limits::{MAX_HELD_BYTES, MAX_HELD_DATAGRAMS};
-use super::repeats::{Glimpse, Repeats};
+use super::repeats::{Form, Glimpse, Repeats};
 use super::stamps::{Mend, Stamps};
 use super::{Batch, Datagram, Sighting};
 use crate::netcode::{CaptureTime, Span};
@@ -39,7 +39,6 @@ pub(super) struct Slicer {
     pending: Batch,
     stamps: Vec<Stamps>,
     repeats: Repeats,
-    repeated_fragments: Repeats,
     fragments: Reassembler,
     /// Nothing may be given out with an earlier stamp.
     given_until: CaptureTime,
@@ -60,14 +59,15 @@ impl Slicer {
             Err(Skipped::Unreadable) => return self.tell(Flaw::Headers),
         };
         let frame = Frame { at: self.mended(frame.interface, frame.at), ..*frame };
-        let Some(fragment) = packet.fragment else { return self.datagram(&frame, &packet) };
+        let Some(fragment) = packet.fragment else { return self.datagram(&frame, Form::Whole, &packet) };
         let hosts = [packet.source, packet.destination].map(|host| SocketAddr::new(host, 0));
         let body = packet.payload.get(UDP_HEADER_BYTES..).unwrap_or_default();
-        if self.repeated_fragments.admit(hosts, Glimpse::new(&frame, &packet, body)).is_none() {
+        if self.repeats.admit(hosts, Form::Fragment, Glimpse::new(&frame, &packet, body)).is_none() {
             self.tell(Flaw::Repeats);
         } else if let Some(whole) = self.fragments.add(frame.at, &packet, fragment) {
             self.datagram(
                 &frame,
+                Form::Reassembled,
                 &IpPacket { payload: &whole, length: usize::MAX, fragment: None, ..packet },
             );
         }
@@ -89,7 +89,7 @@ impl Slicer {
         at
     }
 
-    fn datagram(&mut self, frame: &Frame, packet: &IpPacket) {
+    fn datagram(&mut self, frame: &Frame, form: Form, packet: &IpPacket) {
         let Ok(udp) = UdpHeaderSlice::from_slice(packet.payload) else { return self.tell(Flaw::Headers) };
         let stated = if udp.length() == 0 { packet.payload.len() } else { udp.length().into() };
         let Some(length) = stated.min(packet.length).checked_sub(UDP_HEADER_BYTES) else {
@@ -101,7 +101,8 @@ impl Slicer {
         }
         let payload = &payload[..length.min(payload.len())];
         let route = [(packet.source, udp.source_port()), (packet.destination, udp.destination_port())];
-        let admitted = self.repeats.admit(route.map(SocketAddr::from), Glimpse::new(frame, packet, payload));
+        let admitted =
+            self.repeats.admit(route.map(SocketAddr::from), form, Glimpse::new(frame, packet, payload));
         let Some([source, destination]) = admitted else { return self.tell(Flaw::Repeats) };
         self.pending.push(Datagram {
             at: frame.at.max(self.given_until),

@@ -14,6 +14,7 @@ use crate::session::{Options, Session, Status, Study};
 
 /// A terminal needs no more, and it leaves the server's cores to the game.
 const HEADLESS_REFRESH: Duration = Duration::from_millis(100);
+const SERVERS_REFRESH: Duration = Duration::from_secs(1);
 const GIVE_UP: Duration = Duration::from_secs(1);
 
 /// Watch a running server or client, on this machine or through ssh
@@ -111,7 +112,7 @@ fn headless(target: Target, json: bool) -> Result<Arc<Study>, Error> {
     let session = Session::start(move || target.open(None), &options, move |_| drop(wake.send(Wake::Study)));
     let mut narrator = Narrator { title: Some(title), json, ..Narrator::default() };
     while !session.status().is_over() {
-        if let Ok(Wake::Interrupt) = wakes.recv() {
+        if let Ok(Wake::Interrupt) = wakes.recv_timeout(SERVERS_REFRESH) {
             session.stop();
             // Opening may be waiting for a pipe's first bytes, which would never end.
             if matches!(session.status(), Status::Loading(_)) && wakes.recv_timeout(GIVE_UP).is_err() {
@@ -148,7 +149,7 @@ impl Narrator {
             eprintln!("warning: {warning}");
             self.warnings += 1;
         }
-        if self.looked.is_none_or(|looked| looked.elapsed() >= Duration::from_secs(1)) {
+        if self.looked.is_none_or(|looked| looked.elapsed() >= SERVERS_REFRESH) {
             self.looked = Some(Instant::now());
             self.tell_servers(study);
         }
@@ -157,7 +158,7 @@ impl Narrator {
 
     fn tell_servers(&mut self, study: &Study) {
         let mut lines = Vec::new();
-        for server in live::servers(&study.recording) {
+        for server in live::servers(&study.recording).iter().filter(|server| server.is_game) {
             lines.push(format!("Server {} ({}): {}", server.address, server.game, server.counts()));
             lines.extend(server.locked.iter().map(|(client, lock)| format!("  {client} is locked. {lock}")));
         }

@@ -1,37 +1,69 @@
 //! Attaching to a running server: the dialog, the live status, and saving what has been captured.
 
+mod dialog;
+mod save;
+mod status;
+
 use egui::Ui;
 
-use super::{Context, Opening};
+use super::widgets::menu_item;
+use super::{Context, File, Opening};
 use crate::recording::Error;
-use crate::session::live::Target;
-
-/// Opens the window on a live capture.
-pub fn run(target: Target) -> Result<(), Error> {
-    super::native::launch(|window| {
-        window.open(Opening::source(target.title(), target.options(), move || target.open(None)));
-    })
-}
+use crate::session::live::{Held, Target};
+use dialog::Dialog;
+use save::Save;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     ShowDialog,
+    Start(Box<Target>),
+    ShowSave,
+}
+
+/// Opens the window on a live capture.
+pub fn run(target: Target) -> Result<(), Error> {
+    super::native::launch(|window| window.apply(Command::Start(Box::new(target))))
 }
 
 #[derive(Default)]
-pub(crate) struct Attach {}
+pub(crate) struct Attach {
+    dialog: Dialog,
+    save: Option<Save>,
+}
 
 impl Attach {
-    pub(super) fn apply(&mut self, _command: Command, _cx: &Context) {}
+    pub(super) fn apply(&mut self, command: Command, cx: &Context) {
+        match command {
+            Command::ShowDialog => self.dialog.open(),
+            Command::Start(target) => {
+                let (title, options, held) =
+                    (target.title(), target.options(), target.captures().then(Held::default));
+                let filled = held.clone();
+                cx.open(Opening::source(title, options, move || target.open(filled)).holding(held));
+            }
+            Command::ShowSave => self.save = cx.document.held.clone().map(Save::new),
+        }
+    }
 
     /// The entries of the Attach menu.
     pub(super) fn menu(&mut self, ui: &mut Ui, cx: &Context) {
-        super::widgets::menu_item(ui, cx, "Attach to a server…", Command::ShowDialog);
+        menu_item(ui, cx, "Attach to a server…", Command::ShowDialog);
+        ui.add_enabled_ui(cx.document.held.is_some(), |ui| {
+            menu_item(ui, cx, "Save the packets…", Command::ShowSave)
+        });
+        ui.add_enabled_ui(cx.document.is_live(), |ui| menu_item(ui, cx, "Stop listening", File::Stop));
     }
 
     /// A few words in the top bar, after the title.
-    pub(super) fn status(&mut self, _ui: &mut Ui, _cx: &Context) {}
+    pub(super) fn status(&mut self, ui: &mut Ui, cx: &Context) {
+        if cx.document.is_live() || cx.document.held.is_some() {
+            status::show(ui, cx);
+        }
+    }
 
     /// Called once a frame, after the panels.
-    pub(super) fn dialogs(&mut self, _cx: &Context) {}
+    pub(super) fn dialogs(&mut self, cx: &Context) {
+        self.dialog.show(cx);
+        self.save.take_if(|save| save.show(cx));
+    }
 }

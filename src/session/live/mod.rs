@@ -73,7 +73,7 @@ impl Target {
         let mut recorder = self.record.as_deref().map(Recorder::create).transpose()?;
         if let Some(address) = &self.probe {
             let record = recorder.take_if(|_| !self.captures());
-            parts.push(Part::new(listen(address, record.map(Recorder::into_writer))?.0, false));
+            parts.push(Part::new(super::probe::listen(address, record.map(Recorder::into_writer))?.0, false));
         }
         let mut keeper = None;
         if let Some(feed) = feed {
@@ -108,10 +108,10 @@ impl Target {
     }
 }
 
-type Listening = Result<(Box<dyn Source>, SocketAddr), Error>;
-
-fn listen(_: &str, _: Option<Box<dyn std::io::Write + Send>>) -> Listening {
-    Err(Error::new("this build cannot take telemetry"))
+/// A name for a new capture, in the user's home folder.
+pub fn suggested_file() -> PathBuf {
+    let name = jiff::ZonedDateTime::now().strftime("lagscope-%Y-%m-%d-%H%M%S.pcapng").to_string();
+    std::env::home_dir().unwrap_or_default().join(name)
 }
 
 struct Attachment {

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
+use crate::games::GAMES;
 use crate::recording::{Notice, Recording};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ServerSeen {
     pub address: SocketAddr,
     pub game: &'static str,
-    /// Whether its matches can be read, and not just its links measured.
-    pub has_match: bool,
+    /// Whether its protocol was recognised. Any other flow may be a call or a download.
+    pub is_game: bool,
     pub connections: usize,
     /// The clients whose contents cannot be read yet, with what unlocks each.
     pub locked: Vec<(SocketAddr, Notice)>,
@@ -24,7 +25,7 @@ pub fn servers(recording: &Recording) -> Vec<ServerSeen> {
         let server = servers.entry(address).or_insert_with(|| ServerSeen {
             address,
             game: link.game,
-            has_match: recording.matches.values().any(|game| game.server == Some(address)),
+            is_game: GAMES.iter().any(|game| game.name == link.game),
             connections: 0,
             locked: Vec::new(),
         });
@@ -32,9 +33,7 @@ pub fn servers(recording: &Recording) -> Vec<ServerSeen> {
         server.locked.extend(link.lock.clone().map(|lock| (client, lock)));
     }
     let mut servers: Vec<ServerSeen> = servers.into_values().collect();
-    servers.sort_by_key(|server| {
-        (!server.has_match && server.locked.is_empty(), usize::MAX - server.connections)
-    });
+    servers.sort_by_key(|server| (!server.is_game, usize::MAX - server.connections));
     servers
 }
 

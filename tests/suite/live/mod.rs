@@ -4,20 +4,27 @@
 
 mod recording;
 mod ssh;
+#[cfg(feature = "window")]
+mod window;
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStderr, Command, Stdio};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::capture::forms::MATCH;
-use crate::capture::rewrite::pcap;
+use crate::capture::rewrite::{during, packets, pcap};
 use crate::support::{command, refusal, study_of_bytes};
+
+/// Only a run that hangs waits this long.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A running `lagscope attach --headless`.
 struct Attached {
     child: Child,
-    errors: BufReader<ChildStderr>,
+    errors: Receiver<String>,
     said: String,
 }
 
@@ -32,7 +39,9 @@ impl Attached {
         command.args(["attach", "--headless"]).args(args);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        Self { errors: BufReader::new(child.stderr.take().unwrap()), child, said: String::new() }
+        let (lines, (sender, errors)) = (BufReader::new(child.stderr.take().unwrap()).lines(), channel());
+        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line + "\n")));
+        Self { errors, child, said: String::new() }
     }
 
     fn give(mut self, bytes: &[u8]) -> Self {
@@ -42,7 +51,8 @@ impl Attached {
 
     fn until_it_says(mut self, words: &str) -> Self {
         while !self.said.contains(words) {
-            assert_ne!(self.errors.read_line(&mut self.said).unwrap(), 0, "{}", self.said);
+            let line = self.errors.recv_timeout(PATIENCE);
+            self.said += &line.unwrap_or_else(|_| panic!("it never said {words:?}: {}", self.said));
         }
         self
     }
@@ -57,7 +67,7 @@ impl Attached {
 
     fn end(mut self) -> Ended {
         let output = self.child.wait_with_output().unwrap();
-        self.errors.read_to_string(&mut self.said).unwrap();
+        self.said.extend(self.errors);
         Ended {
             code: output.status.code(),
             printed: String::from_utf8(output.stdout).unwrap(),
@@ -102,12 +112,14 @@ fn a_signal_or_the_time_ends_it_on_a_silent_link() {
 
 #[test]
 fn a_connection_joined_mid_game_is_listed_with_what_unlocks_it() {
-    let late =
-        crate::capture::rewrite::during(&crate::capture::rewrite::packets("quake3/legacy/client"), 20..21);
-    let study = study_of_bytes(pcap(&late));
-    let [server] = &lagscope::session::live::servers(&study.recording)[..] else { panic!("one server") };
-    assert_eq!((server.address.port(), server.counts()), (27960, "1 connection, 1 locked".into()));
-    assert!(!server.locked[0].1.remedy.is_empty());
+    let late = pcap(&during(&packets("quake3/legacy/client"), 20..21));
+    let attached = Attached::start(command(), &["-i", "-"]).give(&late);
+    let ended = attached.until_it_says("198.51.100.21:27961 is locked. ").end();
+    assert!(
+        ended.said.contains("Server 203.0.113.10:27960 (quake3): 1 connection, 1 locked"),
+        "{}",
+        ended.said
+    );
 }
 
 #[test]

@@ -1,0 +1,82 @@
+//! Saving the packets that a live capture holds.
+
+use std::path::PathBuf;
+
+use crossbeam_channel::Receiver;
+use egui::{Id, Key, Label, Modal, RichText, Sides, TextEdit, Ui};
+
+use crate::app::Context;
+use crate::app::widgets::{heading, main_button};
+use crate::recording::Error;
+use crate::session::live::{Held, suggested_file};
+use crate::view::theme::Palette;
+
+pub(super) struct Save {
+    held: Held,
+    path: String,
+    writing: Option<Receiver<Result<(), Error>>>,
+    written: Option<Result<(), Error>>,
+}
+
+/// Such as `2:05 of play (3.1 MB)`.
+pub(super) fn amount(held: &Held) -> String {
+    let (length, bytes) = held.size();
+    let seconds = length.secs().round() as i64;
+    format!("{}:{:02} of play ({:.1} MB)", seconds / 60, seconds % 60, bytes as f64 / 1e6)
+}
+
+impl Save {
+    pub fn new(held: Held) -> Self {
+        Self { held, path: suggested_file().display().to_string(), writing: None, written: None }
+    }
+
+    /// Returns whether the dialog is done with.
+    pub fn show(&mut self, cx: &Context) -> bool {
+        if let Some(written) = self.writing.as_ref().and_then(|writing| writing.try_recv().ok()) {
+            (self.writing, self.written) = (None, Some(written));
+        }
+        Modal::new(Id::unique("save packets")).show(cx.egui, |ui| self.contents(ui)).should_close()
+    }
+
+    fn contents(&mut self, ui: &mut Ui) {
+        ui.set_width(470.0);
+        heading(ui, "Save the packets");
+        let help = format!(
+            "The last {}, for lagscope or Wireshark. The file has the players' addresses and chat, so share it with care.",
+            amount(&self.held)
+        );
+        ui.add(Label::new(RichText::new(help).weak()).wrap());
+        let edit =
+            ui.add(TextEdit::singleline(&mut self.path).desired_width(f32::INFINITY)).accessible_name("File");
+        edit.changed().then(|| self.written = None);
+        let palette = Palette::of(ui.ctx());
+        match &self.written {
+            Some(Ok(())) => drop(ui.colored_label(palette.good, "Saved.")),
+            Some(Err(error)) => {
+                drop(ui.add(Label::new(RichText::new(error.to_string()).color(palette.bad)).wrap()))
+            }
+            None => {}
+        }
+        let entered = edit.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        let can_save = self.writing.is_none() && self.written != Some(Ok(())) && !self.path.trim().is_empty();
+        let buttons = |ui: &mut Ui| {
+            if (ui.add_enabled_ui(can_save, |ui| main_button(ui, "Save")).inner.clicked() || entered)
+                && can_save
+            {
+                self.start(ui.ctx().clone());
+            }
+            ui.button("Close").clicked().then(|| ui.close());
+        };
+        Sides::new().show(ui, |_| (), buttons);
+    }
+
+    fn start(&mut self, egui: egui::Context) {
+        let (done, writing) = crossbeam_channel::bounded(1);
+        let (held, path) = (self.held.clone(), PathBuf::from(self.path.trim()));
+        self.writing = Some(writing);
+        std::thread::spawn(move || {
+            done.send(held.save(&path)).ok();
+            egui.request_repaint();
+        });
+    }
+}
