@@ -36,7 +36,7 @@ use document::Document;
 pub use document::Opening;
 use focus::Focus;
 pub use layout::{BuiltIn, Panel};
-pub use native::{open, run};
+pub use native::open;
 use panels::Panels;
 pub use panels::{Filter, Outcomes, SortBy};
 use prompt::Prompt;

@@ -1,7 +1,5 @@
 //! The window on a real display.
 
-use std::path::PathBuf;
-
 use egui::ViewportBuilder;
 use resvg::{tiny_skia, usvg};
 
@@ -19,10 +17,6 @@ pub fn open(inputs: Vec<Input>, options: Options) -> Result<(), Error> {
     launch(|window| {
         window.open(if inputs.is_empty() { Opening::sample() } else { Opening::inputs(inputs, options) })
     })
-}
-
-pub fn run(files: Vec<PathBuf>) -> Result<(), Error> {
-    open(files.iter().map(Input::path).collect(), Options::default())
 }
 
 /// Opens the window, lets `set_up` give it a source, and returns when it is closed.

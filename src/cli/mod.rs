@@ -74,6 +74,7 @@ pub fn main() -> ExitCode {
 
 #[cfg(feature = "window")]
 fn window(inputs: Vec<Input>, options: Options) -> Result<ExitCode, Error> {
+    crate::session::check(&inputs)?;
     crate::app::open(inputs, options).map(|()| ExitCode::SUCCESS)
 }
 

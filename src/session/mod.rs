@@ -18,6 +18,6 @@ mod study;
 mod worker;
 
 pub use crate::capture::Input;
-pub use open::open;
+pub use open::{check, open};
 pub use study::Study;
 pub use worker::{Keep, Options, Session, Status};

@@ -14,6 +14,11 @@ pub fn open(inputs: &[Input], options: &Options) -> Result<Arc<Study>, Error> {
     Session::open(inputs.to_vec(), options, |_| ()).wait()
 }
 
+/// Refuses at once a file that is missing, empty or of no known kind. Streams are not waited for.
+pub fn check(inputs: &[Input]) -> Result<(), Error> {
+    inputs.iter().filter(|input| !input.is_stream()).try_for_each(|input| Kind::of(input).map(drop))
+}
+
 impl Session {
     /// Like [`open`], but in the background.
     pub fn open(inputs: Vec<Input>, options: &Options, wake: impl Fn(&Status) + Send + 'static) -> Self {
