@@ -9,7 +9,7 @@ use crate::view::timeline::{Hover, Seat, Stretch};
 
 pub(super) const SPEEDS: [f32; 9] = [0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0];
 /// How much is on screen at first: enough to see single updates.
-const CLOSE_VIEW: Span = Span::from_secs(6);
+const CLOSE_VIEW: Span = Span::from_secs(5);
 /// A looping shot plays from this long before it until half as long after.
 const RUN_UP: Span = Span::from_millis(800);
 

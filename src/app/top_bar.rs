@@ -21,6 +21,9 @@ use crate::view::timeline::Seat;
 const MOST_SEATS: usize = 200;
 
 pub(super) fn show(window: &mut Parts, ui: &mut Ui, cx: &Context) {
+    if !ui.visuals().dark_mode {
+        ui.visuals_mut().widgets.inactive.weak_bg_fill = Palette::of(ui.ctx()).panel;
+    }
     ui.horizontal_centered(|ui| {
         ui.scope(|ui| {
             egui::containers::menu::menu_style(ui.style_mut());

@@ -147,15 +147,22 @@ pub(super) fn notice(ui: &mut Ui, notice: &Notice) {
 /// A line for each fact: its label, its value, and whether it was observed or modelled.
 pub(super) fn facts(ui: &mut Ui, facts: &[Fact]) {
     let (palette, width) = (Palette::of(ui.ctx()), ui.available_width());
-    let (label_width, basis_width) = ((width * 0.27).min(150.0), 56.0);
+    let (label_width, basis_width) = ((width * 0.29).min(150.0), 56.0);
     let layout = |ui: &Ui, text: &str, colour, width| {
         ui.painter().layout(text.to_owned(), fonts::regular(fonts::BODY - 0.5), colour, width)
     };
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for fact in facts {
-            let label = layout(ui, &fact.label, palette.weak, label_width - 6.0);
             let value = layout(ui, &fact.value, palette.text, width - label_width - basis_width);
+            // A long label takes the room that a short value leaves.
+            let label = layout(
+                ui,
+                &fact.label,
+                palette.weak,
+                (width - basis_width - value.size().x).max(label_width) - 8.0,
+            );
+            let label_width = label_width.max(label.size().x + 8.0);
             let (rect, response) =
                 ui.allocate_exact_size(vec2(width, label.size().y.max(value.size().y) + 7.0), Sense::hover());
             response.widget_info(|| {

@@ -54,9 +54,11 @@ fn bar(ui: &mut Ui, label: &str, count: u64, of: u64, colour: Color32, indent: f
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 22.0), Sense::click());
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("{label}: {count}")));
     let (palette, painter, font) = (Palette::of(ui.ctx()), ui.painter(), fonts::regular(fonts::BODY - 0.5));
-    if response.hovered() || response.has_focus() {
-        painter.rect_filled(rect, 4.0, palette.raised);
-    }
+    painter.rect_filled(
+        rect,
+        4.0,
+        if response.hovered() || response.has_focus() { palette.line } else { palette.grid },
+    );
     let filled = rect.with_max_x(rect.left() + (rect.width() * count as f32 / of.max(1) as f32).max(3.0));
     painter.rect_filled(filled, 4.0, colour.gamma_multiply(0.22));
     painter.text(

@@ -70,12 +70,13 @@ impl Panels {
         ui.add(
             egui::Label::new(RichText::new(&explanation.sentence).line_height(Some(18.0))).selectable(true),
         );
-        widgets::facts(ui, &explanation.evidence);
         if let Some(help) = &explanation.help {
             section(ui, "What would help");
             ui.label(help);
             self.what_if.help(ui, cx, judged);
         }
+        ui.add_space(2.0);
+        widgets::facts(ui, &explanation.evidence);
         if !explanation.doubts.is_empty() {
             section(ui, "What is not certain");
             explanation.doubts.iter().for_each(|doubt| widgets::notice(ui, doubt));

@@ -5,8 +5,8 @@ use egui::{RichText, ScrollArea, Ui};
 use super::table::{Column, ROW, Table, Width};
 use crate::app::widgets::{self, chip};
 use crate::app::{Context, Travel};
-use crate::netcode::CaptureTime;
-use crate::recording::{Link, WireRecord};
+use crate::netcode::{CaptureTime, Span};
+use crate::recording::{Fate, Link, WireRecord};
 use crate::view::theme::Palette;
 use crate::view::timeline::Hover;
 
@@ -33,7 +33,7 @@ fn columns(way_width: f32) -> [Column; 4] {
         ),
         Column::new("Way", Width::Fixed(way_width), 0.0, "Where it went"),
         Column::new("Bytes", Width::Number(34.0), 0.0, "Of UDP payload"),
-        Column::new("Contents", Width::Share(1.0), 0.0, "Its first message. Passwords and keys are masked."),
+        Column::new("Contents", Width::Share(1.0), 0.0, "Its last message. Passwords and keys are masked."),
     ]
 }
 
@@ -116,11 +116,15 @@ impl Packets {
             Some(_) => "to client".to_owned(),
             None => format!("{} → {}", record.source, record.destination),
         };
+        let contents = match link.is_some_and(|link| was_lost(record, link)) {
+            true => ("Lost on the way", palette.bad),
+            false => (record.messages.lines().next_back().unwrap_or_default().trim(), palette.text),
+        };
         let cells = [
             (&*cx.study.recording.clock_text(record.at, 3), palette.weak),
             (&way, palette.text),
             (&record.bytes.to_string(), palette.weak),
-            (record.messages.lines().next().unwrap_or_default(), palette.text),
+            contents,
         ];
         let response = table.row(ui, current, false, &cells);
         if response.hovered() {
@@ -131,6 +135,12 @@ impl Packets {
             cx.send(Travel::Seek(record.at));
         }
     }
+}
+
+fn was_lost(record: &WireRecord, link: &Link) -> bool {
+    let direction = if link.client == Some(record.source) { &link.up } else { &link.down };
+    let mut sent = direction.packets.range(record.at..record.at + Span(1));
+    sent.any(|packet| packet.fate == Fate::Lost && u32::from(packet.bytes) == record.bytes)
 }
 
 fn messages(ui: &mut Ui, record: &WireRecord) {

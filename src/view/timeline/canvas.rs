@@ -22,11 +22,17 @@ pub(super) struct Canvas<'a> {
     pub left: f32,
 }
 
-/// The top and bottom of each row. They grow, up to double, into any room to spare, and shrink only if `squeeze`.
+/// The top and bottom of each row. They shrink to fit only if `squeeze`.
+///
+/// Graphs grow into the room that is left by the rows down to a little past the last graph. The rest scroll.
 pub(super) fn stack(rows: &[Row], room: Rangef, squeeze: bool) -> Vec<Rangef> {
+    const STRIPS_IN_VIEW: usize = 2;
     let heights = || rows.iter().map(Row::height);
-    let (least, shares) = heights().fold((0.0, 0.0), |sum, (least, share)| (sum.0 + least, sum.1 + share));
-    let spare = ((room.span() - least) / f32::max(shares, 1.0)).clamp(0.0, 64.0);
+    let in_view = heights().rposition(|(_, share)| share > 0.0).map_or(0, |last| last + 1) + STRIPS_IN_VIEW;
+    let (least, shares) =
+        heights().take(in_view).fold((0.0, 0.0), |sum, (least, share)| (sum.0 + least, sum.1 + share));
+    let spare = ((room.span() - least) / f32::max(shares, 1.0))
+        .clamp(0.0, if rows.len() > in_view { 18.0 } else { 64.0 });
     let scale = if squeeze { (room.span() / f32::max(least, 1.0)).min(1.0) } else { 1.0 };
     let mut top = room.min;
     let place = |(least, share): (f32, f32)| {
@@ -38,7 +44,7 @@ pub(super) fn stack(rows: &[Row], room: Rangef, squeeze: bool) -> Vec<Rangef> {
 
 impl<'a> Canvas<'a> {
     pub fn new(ui: &Ui, sight: &'a Sight<'a>, rect: Rect) -> Self {
-        let names = (rect.width() * 0.24).min(128.0);
+        let names = (rect.width() * 0.27).min(132.0);
         let x_range = Rangef::new(rect.left() + names, (rect.right() - 8.0).max(rect.left() + names + 1.0));
         let axis = TimeAxis { stretch: sight.stretch, x_range };
         Self { sight, palette: Palette::of(ui.ctx()), axis, left: rect.left() }
@@ -129,7 +135,7 @@ impl<'a> Canvas<'a> {
             Kind::Position | Kind::Error => plot::COLUMN,
             Kind::Bars(_) | Kind::Loss | Kind::Modes => lanes::COLUMN,
         };
-        supply.runs(self.sight.seat, &row.topic, self.axis.stretch, self.axis.span(column))
+        supply.runs(self.sight.seat, &row.topic, self.axis.stretch, self.axis.span(column), row.kind.inks())
     }
 
     /// Paints all of a row but its name.
@@ -138,13 +144,18 @@ impl<'a> Canvas<'a> {
         let painter = ui.painter_at(rect.expand2(vec2(if row.kind == Kind::Shots { 7.0 } else { 0.0 }, 0.0)));
         let lane = self.lane(&painter, y_range);
         let unit = self.sight.game.map_or("", |game| &game.unit);
-        let note =
-            |text: String| self.tag(&painter, rect.right_top() + vec2(-3.0, 0.0), Align2::RIGHT_TOP, &text);
+        let gutter = ui.painter().clone();
+        let note = |text: String| self.scale_note(&gutter, y_range.min + 7.0, text);
         match row.kind {
-            Kind::Shots => lane.shots(inked, 5.0, |_| true),
+            Kind::Shots => lane.shots(inked, 5.0),
             Kind::Loss => lane.loss(inked),
-            Kind::Modes => lane.modes(inked),
-            Kind::Bars(Some(scale)) => lane.bars(inked, scale, |_| true),
+            Kind::Modes => lane
+                .modes(inked, self.sight.subject.is_none_or(|subject| row.topic.player() == Some(subject))),
+            Kind::Bars(Some(scale)) => {
+                let scale = lanes::tightened(scale, inked);
+                lane.bars(inked, scale, |_| true);
+                note(format!("{:.0} ms", scale.1));
+            }
             Kind::Bars(None) if inked.is_empty() => {
                 self.small_text(
                     &painter,
@@ -164,20 +175,40 @@ impl<'a> Canvas<'a> {
                     Ink::Position(track) => Some((*track, runs)),
                     _ => None,
                 });
-                plot::curves(ui, rect, self.axis, values, tracks);
-                note(format!("{:.0} to {:.0} {unit}", values.min, values.max));
+                if plot::is_too_dense(inked) {
+                    lane.envelopes(inked, values);
+                } else {
+                    plot::curves(ui, rect, self.axis, values, tracks);
+                }
+                note(format!("{:.0} {unit}", values.max));
+                if y_range.span() >= 78.0 {
+                    self.scale_note(&gutter, y_range.max - 7.0, format!("{:.0} {unit}", values.min));
+                }
             }
             Kind::Error => {
-                let errors = || inked.iter().filter(|(ink, _)| matches!(ink, Ink::Error(_)));
+                // The straight line overshoots so far that it would flatten the others.
+                let errors = || {
+                    inked
+                        .iter()
+                        .filter(|(ink, _)| matches!(ink, Ink::Error(Track::Drawn(_) | Track::Interpolated)))
+                };
                 let top = lanes::fitted_top(errors().map(|(_, runs)| runs));
                 lane.bars(inked, (0.0, top), |ink| matches!(ink, Ink::Error(Track::Drawn(_))));
                 let textbook = [Track::Interpolated, Track::Extrapolated];
                 let tracks =
                     textbook.into_iter().filter_map(|track| Some((track, inked.get(&Ink::Error(track))?)));
-                plot::curves(ui, rect.shrink2(vec2(0.0, 2.0)), self.axis, Rangef::new(0.0, top), tracks);
+                if !plot::is_too_dense(inked) {
+                    plot::curves(ui, rect.shrink2(vec2(0.0, 2.0)), self.axis, Rangef::new(0.0, top), tracks);
+                }
                 note(format!("{top} {unit}"));
             }
         }
+    }
+
+    /// The value at one height of a row.
+    fn scale_note(&self, painter: &Painter, y: f32, text: String) {
+        let (at, font) = (pos2(self.axis.x_range.min - 5.0, y), fonts::regular(fonts::SMALL - 2.0));
+        painter.text(at, Align2::RIGHT_CENTER, text, font, self.palette.weak);
     }
 
     /// Over the cursor, which is usually on it. `y` is the middle of the shots' row.

@@ -114,12 +114,27 @@ impl Lane<'_> {
         }
     }
 
+    /// The reach of each track in each column, for a view so wide that a curve would only zigzag.
+    pub fn envelopes(&self, inked: &Inked, values: Rangef) {
+        let y = |value: f32| egui::remap_clamp(value, values, self.y_range.flipped());
+        for (ink, runs) in
+            inked.iter().filter(|(ink, _)| matches!(ink, Ink::Position(Track::True | Track::Drawn(_))))
+        {
+            let usual = *ink == Ink::Position(Track::True) || Some(ink) == inked.keys().next();
+            let colour = ink.colour(self.palette).gamma_multiply(if usual { 0.35 } else { 0.6 });
+            self.quads(runs, |run| {
+                (Rect::from_x_y_ranges(self.x_range(run), y(run.high) - 0.5..=y(run.low) + 0.5), colour)
+            });
+        }
+    }
+
     /// The usual mode fills the strip, and the others stand on it as high as their share of each column.
-    pub fn modes(&self, inked: &Inked) {
-        let strip = self.y_range.shrink(4.0);
+    pub fn modes(&self, inked: &Inked, strong: bool) {
+        let strip = self.y_range.shrink(if strong { 4.0 } else { 5.0 });
         for (index, (ink, runs)) in inked.iter().filter(|(ink, _)| ink.is_span()).enumerate() {
-            let colour = ink.colour(self.palette);
-            let colour = if index == 0 { colour.lerp_to_gamma(self.palette.panel, CALM) } else { colour };
+            let fade =
+                if strong || *ink == Ink::InGame { 0.0 } else { 0.3 } + if index == 0 { CALM } else { 0.0 };
+            let colour = ink.colour(self.palette).lerp_to_gamma(self.palette.panel, fade);
             self.quads(runs, |run| {
                 let share = if index == 0 { 1.0 } else { self.share(run) };
                 let upper = (strip.max - strip.span() * share).round();
@@ -155,9 +170,9 @@ impl Lane<'_> {
 
     pub fn loss(&self, inked: &Inked) {
         let (room, middle) = (self.y_range.shrink(2.0), self.y_range.center().round());
-        self.band(inked, Ink::Guessed, Rangef::new(middle - 2.0, middle + 2.0));
-        self.band(inked, Ink::LostDown, Rangef::new(room.min - 1.0, middle - 2.0));
-        self.band(inked, Ink::LostUp, Rangef::new(middle + 2.0, room.max + 1.0));
+        self.band(inked, Ink::Guessed, Rangef::new(middle - 1.0, middle + 1.0));
+        self.band(inked, Ink::LostDown, Rangef::new(room.min - 1.0, middle - 1.0));
+        self.band(inked, Ink::LostUp, Rangef::new(middle + 2.0, room.max));
     }
 
     pub fn band(&self, inked: &Inked, ink: Ink, y_range: Rangef) {
@@ -166,8 +181,8 @@ impl Lane<'_> {
         self.quads(runs, |run| (Rect::from_x_y_ranges(self.x_range(run), y_range), colour));
     }
 
-    pub fn shots(&self, inked: &Inked, radius: f32, wanted: impl Fn(Ink) -> bool) {
-        for (ink, runs) in inked.iter().filter(|(ink, _)| wanted(**ink)) {
+    pub fn shots(&self, inked: &Inked, radius: f32) {
+        for (ink, runs) in inked {
             let Ink::Shot { disputed, own, outcome } = *ink else { continue };
             let y = self.y_range.center();
             if !disputed && runs.len() as f32 * 3.0 * MARK_COLUMN > self.axis.x_range.span() {
@@ -190,6 +205,19 @@ impl Lane<'_> {
             }
         }
     }
+}
+
+/// A game's scale, or a half or a quarter of either end where that holds the bars, which are short at best.
+pub(super) fn tightened((bottom, top): (f32, f32), inked: &Inked) -> (f32, f32) {
+    let runs = inked.iter().filter(|(ink, _)| !ink.is_lost()).flat_map(|(_, runs)| runs);
+    let (low, high) = runs.fold((0.0f32, 0.0f32), |(low, high), run| (low.min(run.low), high.max(run.high)));
+    let holding = |end: f32, reach: f32| {
+        [end / 4.0, end / 2.0].into_iter().find(|part| part.abs() >= reach.abs()).unwrap_or(end)
+    };
+    (
+        if bottom < 0.0 { holding(bottom, low) } else { bottom },
+        if bottom > 0.0 { top } else { holding(top, high) },
+    )
 }
 
 /// A round value that the runs stay below, but for the odd spike, which is cut off rather than flatten the rest.

@@ -31,12 +31,13 @@ pub(super) fn show(ui: &Ui, detail: &Canvas, y_range: Rangef, supply: &mut dyn S
     let shown = box_of(sight.stretch);
     painter.rect_filled(shown, 3.0, palette.selected);
     let lane = canvas.lane(painter, Rangef::new(y_range.min, y_range.max - 5.0));
-    let losses = supply.runs(sight.seat, &Topic::Loss, stretch, axis.span(COLUMN));
+    let losses = supply.runs(sight.seat, &Topic::Loss, stretch, axis.span(COLUMN), |ink| ink != Ink::Guessed);
     for ink in [Ink::LostUp, Ink::LostDown] {
         lane.band(&losses, ink, Rangef::new(y_range.max - 5.0, y_range.max - 2.0));
     }
-    let shots = supply.runs(sight.seat, &Topic::Shots, stretch, axis.span(MARK_COLUMN));
-    lane.shots(&shots, 4.0, |ink| matches!(ink, Ink::Shot { disputed: true, .. }));
+    let disputed = |ink| matches!(ink, Ink::Shot { disputed: true, .. });
+    let shots = supply.runs(sight.seat, &Topic::Shots, stretch, axis.span(MARK_COLUMN), disputed);
+    lane.shots(&shots, 4.0);
     painter.rect_stroke(shown, 3.0, Stroke::new(1.0, palette.interpolated), StrokeKind::Inside);
     canvas.line_at(painter, sight.cursor, y_range, palette.text.gamma_multiply(0.6));
 

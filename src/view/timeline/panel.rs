@@ -259,14 +259,8 @@ fn explain(
             ui.weak(format!("{} at {}", pointed.row.label, recording.clock_text(at, 3)));
             let near =
                 Stretch::around(at, canvas.axis.span(if pointed.row.kind == Kind::Loss { 6.0 } else { 2.0 }));
-            let shown = |ink| pointed.row.kind.shows(ink);
-            tooltip::describe(
-                ui,
-                &pointed.inked,
-                shown,
-                near,
-                canvas.sight.game.map_or("", |game| &game.unit),
-            );
+
+            tooltip::describe(ui, &pointed.inked, near, canvas.sight.game.map_or("", |game| &game.unit));
         });
     }
 }

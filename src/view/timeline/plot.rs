@@ -10,6 +10,13 @@ use crate::view::theme::Palette;
 /// The width that one merged run stands for, in points. Curves cost more than bars.
 pub(super) const COLUMN: f32 = 3.0;
 
+/// With more samples than this in a column, curves give way to envelopes.
+const MOST_MERGED: u32 = 60;
+
+pub(super) fn is_too_dense(inked: &Inked) -> bool {
+    inked.values().flatten().any(|run| run.count > MOST_MERGED)
+}
+
 impl Track {
     /// The tracks differ in width and dashes as well as in colour.
     pub(super) fn pen(self) -> (f32, LineStyle) {

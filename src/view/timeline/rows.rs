@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Sight;
-use super::summary::{Ink, Topic};
+use super::summary::{Ink, Topic, Wanted};
 use crate::recording::{Match, PlayerId};
 
 /// A row that opens into more rows.
@@ -39,8 +39,11 @@ pub(super) struct Row {
 
 impl Kind {
     /// The position and the error rows share one topic.
-    pub fn shows(self, ink: Ink) -> bool {
-        matches!(ink, Ink::Error(_)) == (self == Self::Error)
+    pub fn inks(self) -> Wanted {
+        match self {
+            Self::Error => |ink| matches!(ink, Ink::Error(_)),
+            _ => |ink| !matches!(ink, Ink::Error(_)),
+        }
     }
 }
 

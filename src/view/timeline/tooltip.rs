@@ -39,8 +39,8 @@ fn tone_name(tone: Tone) -> &'static str {
 }
 
 /// One line for each kind of sample within `near`.
-pub(super) fn describe(ui: &mut Ui, inked: &Inked, shown: impl Fn(Ink) -> bool, near: Stretch, unit: &str) {
-    for (ink, runs) in inked.iter().rev().filter(|(ink, _)| shown(**ink)) {
+pub(super) fn describe(ui: &mut Ui, inked: &Inked, near: Stretch, unit: &str) {
+    for (ink, runs) in inked.iter().rev() {
         let mut under = runs.iter().filter(|run| run.start <= near.end && run.end >= near.start);
         let Some(mut all) = under.next().copied() else { continue };
         under.for_each(|run| all.absorb(run));

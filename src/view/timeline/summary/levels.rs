@@ -51,6 +51,11 @@ impl Merger {
         Self { grain: grain.max(Span(1)), open_until: CaptureTime::MIN, runs: Vec::new() }
     }
 
+    pub fn with_room(grain: Span, stretch: Stretch) -> Self {
+        let columns = (stretch.length() / grain.0).0.clamp(0, 4096) as usize;
+        Self { runs: Vec::with_capacity(columns + 4), ..Self::new(grain) }
+    }
+
     pub fn extend(&mut self, runs: &[Run]) {
         for run in runs {
             let short = run.length() <= self.grain;
@@ -68,7 +73,6 @@ impl Merger {
 }
 
 const FINEST_GRAIN: Span = Span(1 << 22);
-const STEP: i64 = 4;
 
 #[derive(Clone, Debug)]
 pub struct Levels {
@@ -88,10 +92,11 @@ impl Levels {
         while let Some((_, finer)) = levels.last().filter(|_| grain < whole.length()) {
             let mut merger = Merger::new(grain);
             merger.extend(finer);
-            if merger.runs.len() * 2 <= finer.len() {
+            if merger.runs.len() * 3 <= finer.len() * 2 {
+                merger.runs.shrink_to_fit();
                 levels.push((grain, merger.runs));
             }
-            grain = grain * STEP;
+            grain = grain * 2;
         }
         Some(Self { whole, levels })
     }

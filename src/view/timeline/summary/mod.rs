@@ -67,16 +67,19 @@ struct Want {
     coarse: bool,
 }
 
-/// Gives a lane about one run of each ink for each `grain` of a stretch.
+pub type Wanted = fn(Ink) -> bool;
+
+/// Gives a lane about one run of each wanted ink for each `grain` of a stretch.
 pub trait Supply {
-    fn runs(&mut self, seat: Seat, topic: &Topic, stretch: Stretch, grain: Span) -> Inked;
+    fn runs(&mut self, seat: Seat, topic: &Topic, stretch: Stretch, grain: Span, wanted: Wanted) -> Inked;
 }
 
 /// Reads the recording there and then: for pictures, which get one pass.
 impl Supply for &Study {
-    fn runs(&mut self, seat: Seat, topic: &Topic, stretch: Stretch, grain: Span) -> Inked {
+    fn runs(&mut self, seat: Seat, topic: &Topic, stretch: Stretch, grain: Span, wanted: Wanted) -> Inked {
         let stretch = Stretch { start: stretch.start - LONGEST_SAMPLE, ..stretch };
         let mut inked = sample(self, seat, topic, stretch, Inked::new());
+        inked.retain(|ink, _| wanted(*ink));
         for runs in inked.values_mut() {
             let mut merger = Merger::new(grain);
             merger.extend(runs);
@@ -95,13 +98,17 @@ pub struct Summaries {
 }
 
 impl Supply for Summaries {
-    fn runs(&mut self, seat: Seat, topic: &Topic, stretch: Stretch, grain: Span) -> Inked {
+    fn runs(&mut self, seat: Seat, topic: &Topic, stretch: Stretch, grain: Span, wanted: Wanted) -> Inked {
         let (first_block, last_block) = (block_of(stretch.start - LONGEST_SAMPLE), block_of(stretch.end));
         let want = Want { key: (seat, topic.clone()), first_block, last_block, coarse: grain >= COARSE };
         let mut mergers = BTreeMap::new();
         if let Some(blocks) = self.shelf.lock().get(&want.key) {
-            for (ink, levels) in blocks.range(first_block..=last_block).flat_map(|(_, block)| &block.inks) {
-                mergers.entry(*ink).or_insert_with(|| Merger::new(grain)).extend(levels.runs(stretch, grain));
+            let inks = blocks.range(first_block..=last_block).flat_map(|(_, block)| &block.inks);
+            for (ink, levels) in inks.filter(|(ink, _)| wanted(*ink)) {
+                mergers
+                    .entry(*ink)
+                    .or_insert_with(|| Merger::with_room(grain, stretch))
+                    .extend(levels.runs(stretch, grain));
             }
         }
         if !self.wanted.contains(&want) {

@@ -50,7 +50,7 @@ fn lasting<T>(
     std::iter::from_fn(move || {
         let sample = samples.next()?;
         let step = samples.peek().map(|next| at(next) - at(&sample));
-        usual = step.filter(|step| *step <= LONGEST_SAMPLE).unwrap_or(usual);
+        usual = step.filter(|step| *step <= LONGEST_SAMPLE).unwrap_or(usual.max(WIDEST_BAR / 5));
         let end = at(&sample) + usual;
         Some((sample, end))
     })
