@@ -101,7 +101,9 @@ impl Focus {
             self.stretch = Stretch::ending(whole.start + CLOSE_VIEW * 10, CLOSE_VIEW * 10).within(whole);
             self.cursor = self.stretch.start + self.stretch.length() / 2;
         }
-        if !self.seat_chosen && self.seat.viewer.is_none() {
+        // A client that was first seen mid-game can change its number.
+        let seated = self.seat.matches(recording).any(|game| self.seat.viewer_in(game).is_some());
+        if !seated && (!self.seat_chosen || self.seat.viewer.is_some()) {
             self.seat = self.seats(recording).first().copied().unwrap_or_default();
         }
         if self.following {

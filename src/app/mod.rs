@@ -65,6 +65,8 @@ struct Parts {
     pending: Option<Document>,
     prompt: Prompt,
     banners: Vec<Notice>,
+    /// The banner about the last source that could not be opened. It goes once another has been.
+    refusal: Option<Notice>,
     help: bool,
     /// The user has not gone anywhere in this recording yet, so the window may choose for them.
     untouched: bool,
@@ -87,21 +89,20 @@ impl Window {
         if let Ok(Some(layout)) = layout {
             arrangement.switch(egui, layout);
         }
-        let (panels, attach, pending, prompt, help, untouched, layout_edited) = Default::default();
-        let told_unsaved = !banners.is_empty();
         let parts = Parts {
-            told_unsaved,
             config,
             settings,
             arrangement,
-            panels,
-            attach,
-            pending,
-            prompt,
+            panels: Panels::default(),
+            attach: attach::Attach::default(),
+            pending: None,
+            prompt: Prompt::None,
+            told_unsaved: !banners.is_empty(),
             banners,
-            help,
-            untouched,
-            layout_edited,
+            refusal: None,
+            help: false,
+            untouched: true,
+            layout_edited: false,
         };
         Self { egui: egui.clone(), document: Document::default(), focus: Focus::default(), parts }
     }

@@ -28,9 +28,7 @@ impl Window {
             Command::StepList(way) => self.lend(|parts, cx| parts.panels.shots.step(way, cx)),
             Command::Filter(filter) => parts.panels.shots.set_filter(filter),
             Command::Sort(by) => parts.panels.shots.sort(by),
-            Command::Toggle(fold) => {
-                parts.panels.timeline.toggle(fold, subject);
-            }
+            Command::Toggle(fold) => parts.panels.timeline.toggle(fold, subject),
             Command::ToggleSubject => {
                 subject.into_iter().for_each(|player| self.apply(Command::Toggle(Fold::Player(player))))
             }
@@ -151,9 +149,9 @@ impl Window {
         match &pending.status {
             Status::Loading(_) if pending.is_empty() => self.parts.pending = Some(pending),
             Status::Failed(error) if pending.is_empty() => {
-                self.apply(Notice::new(error, "Nothing was opened."))
+                self.refuse(Notice::new(error, "Nothing was opened."))
             }
-            Status::Done if pending.is_empty() => self.apply(Notice::new(
+            Status::Done if pending.is_empty() => self.refuse(Notice::new(
                 format!("{} holds no UDP traffic.", pending.title),
                 "Capture again on the interface that the game uses, while you are connected to a server.",
             )),
@@ -168,7 +166,18 @@ impl Window {
         false
     }
 
+    fn refuse(&mut self, notice: Notice) {
+        self.dismiss_refusal();
+        self.parts.refusal = Some(notice.clone());
+        self.apply(notice);
+    }
+
+    fn dismiss_refusal(&mut self) {
+        self.parts.refusal.take().into_iter().for_each(|notice| self.apply(Command::Dismiss(notice)));
+    }
+
     fn begin_document(&mut self) {
+        self.dismiss_refusal();
         let files = self.document.files();
         self.focus = Focus::default();
         self.parts.panels.begin(&files);

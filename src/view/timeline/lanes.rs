@@ -228,7 +228,7 @@ pub(super) fn fitted_top<'a>(series: impl Iterator<Item = &'a Vec<Run>>) -> f32 
         let rank = highs.len().checked_sub(1)? * 95 / 100;
         Some(highest.min(*highs.select_nth_unstable_by(rank, f32::total_cmp).1 * 2.5))
     };
-    let top = series.filter_map(top_of).fold(1.0, f32::max);
+    let top = series.filter_map(top_of).fold(1.0, f32::max).min(1e30);
     let decade = 10f32.powf(top.log10().floor());
     [1.0, 2.0, 3.0, 5.0]
         .into_iter()

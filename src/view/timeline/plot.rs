@@ -34,7 +34,7 @@ pub(super) fn position_range(inked: &Inked) -> Option<Rangef> {
     let real = inked.iter().filter(|(ink, _)| matches!(ink, Ink::Position(Track::True | Track::Drawn(_))));
     let reach = real.flat_map(|(_, runs)| runs).map(|run| Rangef::new(run.low, run.high));
     let reach = reach.reduce(|all, run| Rangef::new(all.min.min(run.min), all.max.max(run.max)))?;
-    Some(reach.expand((reach.span() * 0.06).max(1.0)))
+    Some(reach.expand((reach.span() * 0.06).max(1.0))).filter(|reach| (1.0..1e30).contains(&reach.span()))
 }
 
 pub(super) fn curves<'a>(

@@ -1,6 +1,7 @@
 //! The window, driven through its widgets and its keys.
 
 pub mod harness;
+mod journeys;
 mod layouts;
 mod made_up;
 mod timeline;
