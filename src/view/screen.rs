@@ -16,6 +16,9 @@ const CLOSEST: f32 = 9.0;
 /// A body further from the first than this many times its size is pointed to, not shrunk to a dot.
 const FURTHEST: f32 = 10.0;
 
+/// A margin narrower than this many points hides under the crosshair.
+const FINEST_MARGIN: f32 = 7.0;
+
 pub fn show(ui: &mut Ui, scene: &Scene) -> Projection {
     let moving = scene.nearby_shot().is_some_and(|shot| !scene.is_on(shot));
     show_framing(ui, scene, moving.then_some(scene.at).as_slice())
@@ -52,12 +55,15 @@ pub(crate) fn show_framing(ui: &mut Ui, scene: &Scene, moments: &[CaptureTime]) 
     let on_shot = scene.is_on(shot) || scene.nearby_shot().is_none();
     let scene = &Scene { viewer: Some(shot.shooter), at: if on_shot { shot.at } else { scene.at }, ..*scene };
     let mut stage = Stage::new(scene, &painter, inner, lens);
-    bystanders(&mut stage, shot, &ray);
+    bystanders(&mut stage, shot, &ray, &target);
     if on_shot {
         stage.shot_bodies(shot, true);
         motion(&mut stage, shot);
-        server_aim(&mut stage, shot, &target);
+        if let Some(bounds) = server_aim(&mut stage, shot) {
+            stage.labels.add(bounds, stage.palette.rewound, "Server's aim", "");
+        }
         fault(&mut stage);
+        loupe(&mut stage, shot);
     } else if let Some(subject) = shot.subject
         && stage.sighting(subject).is_none()
     {
@@ -115,18 +121,40 @@ fn crosshair(stage: &mut Stage, at: Pos2, colour: Color32) -> Rect {
 }
 
 /// Where the server's own ray passed the target, if that was elsewhere.
-fn server_aim(stage: &mut Stage, shot: &Shot, target: &Body) -> Option<()> {
-    let ray = shot.server.ray.filter(|_| shot_marks::rays_differ(shot))?;
-    let body = shot.server.body.unwrap_or(*target);
-    let at = stage.lens.to_screen(ray.at(ray.passing(&body).0 as f32))?;
-    let colour = stage.palette.rewound;
-    stage.painter.circle_stroke(at, 5.0, Stroke::new(1.5, colour));
+fn server_aim(stage: &mut Stage, shot: &Shot) -> Option<Rect> {
+    let (ray, body) = (shot_marks::other_ray(shot)?, shot_marks::bodies(shot).last()?);
+    let at =
+        stage.lens.to_screen(ray.at(ray.passing(&body).0 as f32)).filter(|at| stage.rect.contains(*at))?;
+    let (colour, bounds) = (stage.palette.rewound, Rect::from_center_size(at, Vec2::splat(13.0)));
+    stage.painter.circle(at, 5.0, stage.palette.panel, Stroke::new(1.5, colour));
     stage.painter.circle_filled(at, 1.5, colour);
-    let bounds = Rect::from_center_size(at, Vec2::splat(13.0));
     stage.labels.reserve(bounds);
-    if stage.rect.contains(at) {
-        stage.labels.add(bounds, colour, "Server's aim", "");
+    Some(bounds)
+}
+
+/// An inset that magnifies the crosshair, when both sides' margins are too fine to see.
+fn loupe(stage: &mut Stage, shot: &Shot) -> Option<()> {
+    let widest = shot.client.margin()?.abs().max(shot.server.margin()?.abs()) * stage.lens.scale;
+    let side = (stage.rect.size().min_elem() * 0.3).min(120.0);
+    if widest > FINEST_MARGIN || side < 70.0 || !stage.scene.shot?.server_traced() {
+        return None;
     }
+    let corner =
+        if stage.lens.centre.x > stage.rect.center().x { Align2::RIGHT_BOTTOM } else { Align2::LEFT_BOTTOM };
+    let lift = if shot.faults.is_empty() { 4.0 } else { labels::FOOTER + 4.0 };
+    let rect = corner.align_size_within_rect(Vec2::splat(side), stage.rect.shrink2(vec2(2.0, lift)));
+    let power = (side / 5.0 / widest).clamp(3.0, 20.0).round();
+    let lens = Lens { centre: rect.center(), scale: stage.lens.scale * power, ..stage.lens };
+    let (painter, palette) = (stage.painter.with_clip_rect(rect), stage.palette);
+    painter.rect_filled(rect, 0.0, palette.panel);
+    let mut inset = Stage::new(stage.scene, &painter, rect, lens);
+    inset.roles(shot).for_each(|(body, colour, look)| _ = inset.body(&body, colour, look));
+    crosshair(&mut inset, lens.centre, palette.text);
+    server_aim(&mut inset, shot);
+    let font = fonts::regular(fonts::SMALL);
+    painter.text(rect.min + vec2(5.0, 3.0), Align2::LEFT_TOP, format!("{power}×"), font, palette.text);
+    painter.rect_stroke(rect, 0.0, Stroke::new(1.0, palette.weak), egui::StrokeKind::Inside);
+    stage.labels.reserve(rect);
     Some(())
 }
 
@@ -160,21 +188,24 @@ fn motion(stage: &mut Stage, shot: &Shot) -> Option<()> {
     Some(())
 }
 
-/// The other players in front of the shooter, who may have been in the way.
-fn bystanders(stage: &mut Stage, shot: &Shot, ray: &Ray) {
+/// The other players who were hit, or who may have been in the way.
+fn bystanders(stage: &mut Stage, shot: &Shot, ray: &Ray, target: &Body) {
     let (scene, lens) = (stage.scene, stage.lens);
     let around = stage.rect.expand2(stage.rect.size());
     for &player in
         scene.game.players.keys().filter(|id| ![Some(shot.shooter), shot.subject].contains(&Some(**id)))
     {
+        let hit = [shot.client, shot.server].iter().any(|side| side.verdict.target() == Some(player));
+        let furthest =
+            if hit { ray.length } else { ray.passing(target).0 as f32 + target.shape.half.length() };
         let in_view = |body: &Body| {
-            (body.centre() - ray.origin).dot(ray.direction) > 0.0
+            (0.0..furthest).contains(&(body.centre() - ray.origin).dot(ray.direction))
                 && lens.to_screen(body.centre()).is_some_and(|at| around.contains(at))
         };
         let Some(drawn) = scene.truth(player).filter(in_view).and_then(|_| scene.drawn(player)) else {
             continue;
         };
-        let hit = [shot.client, shot.server].iter().any(|side| side.verdict.target() == Some(player));
+
         let colour = if hit { stage.palette.other_target } else { stage.palette.weak };
         if let Some(bounds) = solid::paint_body(stage.painter, &lens, &drawn.body, colour, Look::Faint) {
             stage.labels.add_minor(bounds, colour, &scene.name(player));

@@ -7,11 +7,11 @@ use super::labels::Labels;
 use super::projection::Lens;
 use super::solid::{self, Look};
 use super::theme::Palette;
-use crate::netcode::{Body, Mode};
-use crate::recording::{PlayerId, RewindRule, Shot, Side, Verdict};
+use crate::netcode::{Body, Mode, Ray};
+use crate::recording::{Basis, PlayerId, Rewind, RewindRule, Shot, Side, Verdict};
 
-/// Bodies closer than this share of their width are in the same place, to the eye.
-const SAME_PLACE: f32 = 0.15;
+/// Things closer than this share of a body's half width are in the same place, to the eye.
+const SAME_PLACE: f32 = 0.3;
 
 /// One view in the course of being drawn.
 pub(super) struct Stage<'a> {
@@ -40,14 +40,12 @@ pub(super) fn bodies(shot: &Shot) -> impl Iterator<Item = Body> {
     [shot.client.body, judged_body(shot), true_body(shot)].into_iter().flatten()
 }
 
-/// Whether the server traced a ray that can be told from the shooter's.
-pub(super) fn rays_differ(shot: &Shot) -> bool {
-    let (Some(client), Some(server), Some(body)) = (shot.client.ray, shot.server.ray, bodies(shot).next())
-    else {
-        return false;
-    };
+/// The server's ray, if it is far from the shooter's or the difference changes what it meets.
+pub(super) fn other_ray(shot: &Shot) -> Option<Ray> {
+    let (client, server, body) = (shot.client.ray?, shot.server.ray?, bodies(shot).last()?);
     let [here, there] = [client, server].map(|ray| ray.at(ray.passing(&body).0 as f32));
-    here.distance(there) > SAME_PLACE / 3.0 * body.shape.half.x
+    let decides = (client.margin(&body) < 0.0) != (server.margin(&body) < 0.0);
+    (decides || here.distance(there) > SAME_PLACE * body.shape.half.x).then_some(server)
 }
 
 impl<'a> Stage<'a> {
@@ -83,28 +81,43 @@ impl<'a> Stage<'a> {
         self.labels.add(Rect::from_two_pos(edge - way * 24.0, edge), colour, title, &detail);
     }
 
-    /// The target at the moment of the shot, with each side's verdict if `verdicts` is set.
-    pub fn shot_bodies(&mut self, shot: &Shot, verdicts: bool) {
-        let (scene, palette) = (self.scene, self.palette);
-        let verdict = |side: &Side| if verdicts { verdict_text(scene, shot, side) } else { String::new() };
-        if let Some(body) = &judged_body(shot) {
-            let rewinds = shot.rewind.map(|rewind| rewind.rule).or(scene.game.rewind);
-            let title = match rewinds {
-                Some(RewindRule::Within(_)) if verdicts => "Rewound by the server",
-                Some(RewindRule::Within(_)) => "Rewound",
-                _ => "On the server",
+    /// How the target was drawn. A shot notes the mode only where that may have mattered.
+    fn mode(&self, shot: &Shot) -> Option<Mode> {
+        let scene = Scene { viewer: Some(shot.shooter), at: shot.at, ..*self.scene };
+        shot.guess.map(|guess| guess.mode).or_else(|| Some(scene.drawn(shot.subject?)?.mode))
+    }
+
+    /// The target's bodies at the moment of the shot. Dashes come after the solid line, so that both show.
+    pub fn roles(&self, shot: &Shot) -> impl Iterator<Item = (Body, Color32, Look)> + use<> {
+        let palette = self.palette;
+        let drawn = self.mode(shot).map_or(palette.weak, |mode| palette.mode(mode));
+        let roles = [
+            (shot.client.body, drawn, Look::Solid),
+            (judged_body(shot), palette.rewound, Look::Dashed),
+            (true_body(shot), palette.truth, Look::Ghost),
+        ];
+        roles.into_iter().filter_map(|(body, colour, look)| Some((body?, colour, look)))
+    }
+
+    /// The target at the moment of the shot. `in_full` adds each side's verdict to its label.
+    pub fn shot_bodies(&mut self, shot: &Shot, in_full: bool) {
+        let scene = self.scene;
+        for (body, colour, look) in self.roles(shot) {
+            let (short, long, detail) = match look {
+                Look::Solid => {
+                    ("Drawn", drawn_title(self.mode(shot)), verdict_text(scene, shot, &shot.client))
+                }
+                Look::Dashed => {
+                    let (short, long) = judged_titles(scene, shot);
+                    (short, long, verdict_text(scene, shot, &shot.server))
+                }
+                Look::Ghost | Look::Faint => {
+                    let aim = shot.client.ray.map(|ray| aim_text(scene, ray.margin(&body)));
+                    ("True", "True position".into(), aim.unwrap_or_default())
+                }
             };
-            self.named_body(body, palette.rewound, Look::Dashed, title, &verdict(&shot.server));
-        }
-        if let Some(body) = &shot.client.body {
-            let mode = shot.guess.map(|guess| guess.mode);
-            let colour = mode.map_or(palette.weak, |mode| palette.mode(mode));
-            let title = if verdicts { drawn_title(mode) } else { "Drawn".into() };
-            self.named_body(body, colour, Look::Solid, &title, &verdict(&shot.client));
-        }
-        if let Some(body) = true_body(shot) {
-            let margin = shot.client.ray.filter(|_| verdicts).map(|ray| aim_text(scene, ray.margin(&body)));
-            self.named_body(&body, palette.truth, Look::Ghost, "True position", &margin.unwrap_or_default());
+            let (title, detail) = if in_full { (&*long, &*detail) } else { (short, "") };
+            self.named_body(&body, colour, look, title, detail);
         }
     }
 
@@ -124,7 +137,7 @@ impl<'a> Stage<'a> {
         }
         if let (Some(bounds), Some(body)) = (truth, sighting.truth) {
             let apart = body.position.distance(drawn.body.position);
-            if apart > SAME_PLACE * 2.0 * body.shape.half.x {
+            if apart > SAME_PLACE * body.shape.half.x {
                 self.labels.add_minor(
                     bounds,
                     palette.truth,
@@ -134,6 +147,17 @@ impl<'a> Stage<'a> {
         }
         Some(bounds)
     }
+}
+
+fn judged_titles(scene: &Scene, shot: &Shot) -> (&'static str, String) {
+    let (short, long) = match shot.rewind.map(|rewind| rewind.rule).or(scene.game.rewind) {
+        Some(RewindRule::Within(_)) => ("Rewound", "Rewound by the server"),
+        _ => ("On the server", "On the server"),
+    };
+    let in_a_gap = |(player, rewind): (_, Rewind)| scene.game.true_body(player, rewind.used).is_none();
+    let guessed =
+        shot.server.geometry == Basis::Modelled && shot.subject.zip(shot.rewind).is_some_and(in_a_gap);
+    (short, if guessed { format!("{long} (estimate)") } else { long.into() })
 }
 
 fn drawn_title(mode: Option<Mode>) -> String {

@@ -21,7 +21,7 @@ const MOVING_WIDTH: f32 = 900.0;
 const MARGIN: i8 = 22;
 const GAP: f32 = 20.0;
 const VIEWS_HEIGHT: f32 = 390.0;
-const EVIDENCE_WIDTH: f32 = 350.0;
+const EVIDENCE_WIDTH: f32 = 396.0;
 /// How much of the timeline is shown on each side of the moment.
 const AROUND: Span = Span::from_millis(1500);
 
@@ -160,7 +160,9 @@ impl<'a> Sheet<'a> {
         let height = evidence.min_rect().height().max(VIEWS_HEIGHT);
         self.views(ui, &self.scene, vec2(row.width() - EVIDENCE_WIDTH - GAP, height), &[]);
 
-        let doubts = explanation.doubts.iter().map(|doubt| ("Not certain", doubt.to_string()));
+        let doubts = std::iter::once("Not certain")
+            .chain(std::iter::repeat(""))
+            .zip(explanation.doubts.iter().map(ToString::to_string));
         let advice: Vec<_> =
             explanation.help.iter().map(|help| ("What would help", help.clone())).chain(doubts).collect();
         if !advice.is_empty() {

@@ -132,8 +132,7 @@ fn rays(stage: &mut Stage, shot: &Shot, fired: bool) -> Option<()> {
         solid::dashes(stage.painter, line, Stroke::new(1.0, colour.gamma_multiply(0.6)));
         return Some(());
     }
-    let server = shot.server.ray.filter(|_| shot_marks::rays_differ(shot));
-    if let Some(line) = server.and_then(|ray| visible(&ray, shot.server.blocked_at)) {
+    if let Some(line) = shot_marks::other_ray(shot).and_then(|ray| visible(&ray, shot.server.blocked_at)) {
         solid::dashes(stage.painter, line, Stroke::new(1.5, stage.palette.rewound));
         stage.labels.avoid_line(line);
         stage.labels.add_minor(spot(line[0].lerp(line[1], 0.85)), stage.palette.rewound, "server's aim");
