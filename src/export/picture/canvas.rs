@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use egui::epaint::ClippedShape;
-use egui::{ColorImage, Context, Pos2, RawInput, Rect, Theme, Ui, UiBuilder, Vec2};
+use egui::{Color32, ColorImage, Context, Pos2, RawInput, Rect, Theme, Ui, UiBuilder, Vec2};
 
 use super::{privacy, raster, svg};
 use crate::recording::Error;
@@ -153,7 +153,7 @@ fn png(image: &ColorImage) -> Result<Vec<u8>, png::EncodingError> {
     encoder.set_deflate_compression(png::DeflateCompression::Level(2));
     encoder.set_filter(png::Filter::Up);
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(image.as_raw())?;
+    writer.write_image_data(image.pixels.iter().map(Color32::to_array).collect::<Vec<_>>().as_flattened())?;
     writer.finish()?;
     Ok(bytes)
 }

@@ -11,6 +11,7 @@ use crate::netcode::{CaptureTime, Span, Vec3};
 use crate::recording::{Error, Fact, printable};
 use crate::session::Study;
 use crate::session::notes::{Notes, Point, Surface};
+use crate::simulate;
 use crate::view::theme::{self, Palette};
 use crate::view::timeline::{self, Excerpt};
 use crate::view::world::{self, Camera, Plane};
@@ -160,11 +161,12 @@ impl<'a> Sheet<'a> {
         let height = evidence.min_rect().height().max(VIEWS_HEIGHT);
         self.views(ui, &self.scene, vec2(row.width() - EVIDENCE_WIDTH - GAP, height), &[]);
 
-        let doubts = std::iter::once("Not certain")
-            .chain(std::iter::repeat(""))
-            .zip(explanation.doubts.iter().map(ToString::to_string));
-        let advice: Vec<_> =
-            explanation.help.iter().map(|help| ("What would help", help.clone())).chain(doubts).collect();
+        let replays =
+            self.scene.shot.map(|shot| simulate::what_would_help(&self.scene.study.recording, shot));
+        let help: Vec<_> = explanation.help.iter().cloned().chain(replays.into_iter().flatten().take(2)).collect();
+        let doubts: Vec<_> = explanation.doubts.iter().map(ToString::to_string).collect();
+        let mut advice = vec![("What would help", help.join(" ")), ("Not certain", doubts.join("\n"))];
+        advice.retain(|(_, text)| !text.is_empty());
         if !advice.is_empty() {
             rule(ui);
         }

@@ -1,1 +1,48 @@
+//! Pictures, the page and notes.
 
+mod command;
+mod layout;
+mod notes;
+mod privacy;
+mod rendering;
+#[cfg(feature = "window")]
+mod sharing;
+
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use egui::{Rect, Shape};
+use lagscope::analysis::JudgedShot;
+use lagscope::export::picture::Drawing;
+use lagscope::netcode::CaptureTime;
+use lagscope::session::Study;
+use tempfile::TempDir;
+
+use crate::support::{sample, study};
+
+const CAPTURE: &str = "quake3/lossy-20hz/client.pcap.zst";
+
+static STUDY: LazyLock<Arc<Study>> = LazyLock::new(|| study(&[sample(CAPTURE)]));
+
+fn worst(study: &Study) -> &JudgedShot {
+    study.findings.worst(CaptureTime::MIN..CaptureTime::MAX, 1)[0]
+}
+
+/// A copy of the sample that notes can be saved beside.
+fn own_capture() -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let capture = folder.path().join("match.pcap.zst");
+    std::fs::copy(sample(CAPTURE), &capture).unwrap();
+    (folder, capture)
+}
+
+/// Each piece of text in a drawing, with where its ink lies and where it is allowed to.
+fn texts(drawing: &Drawing) -> Vec<(String, Rect, Rect)> {
+    let texts = drawing.shapes().iter().filter_map(|clipped| match &clipped.shape {
+        Shape::Text(text) => {
+            Some((text.galley.text().to_owned(), text.visual_bounding_rect(), clipped.clip_rect))
+        }
+        _ => None,
+    });
+    texts.filter(|(_, ink, _)| ink.is_positive()).collect()
+}

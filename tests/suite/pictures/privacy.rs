@@ -1,0 +1,96 @@
+//! What is made to be posted holds no secret, and runs no one's code.
+
+use std::fs;
+use std::sync::Arc;
+
+use base64::Engine;
+use egui::{Theme, vec2};
+use lagscope::export::html;
+use lagscope::export::picture::{Canvas, without_names};
+use lagscope::netcode::CaptureTime;
+use lagscope::session::Study;
+use lagscope::session::notes::{Anchor, Note, Notebook, Notes};
+
+use super::{CAPTURE, STUDY, texts, worst};
+use crate::capture::rewrite::{self, IP, UDP};
+use crate::support::stdout;
+
+/// A page, with its pictures decoded after it.
+fn unpacked(page: &str) -> String {
+    let pictures = page.split("base64,").skip(1).map(|rest| rest.split('"').next().unwrap());
+    let decode =
+        |data| String::from_utf8(base64::engine::general_purpose::STANDARD.decode(data).unwrap()).unwrap();
+    let markup = page.split('"').filter(|part| !part.starts_with("data:")).collect::<Vec<_>>().join("\"");
+    markup + &pictures.map(decode).collect::<String>()
+}
+
+/// The sample with every player given one name.
+fn all_called(name: &str) -> Study {
+    let mut recording = STUDY.recording.clone();
+    for game in recording.matches.values_mut().map(Arc::make_mut) {
+        for id in Vec::from_iter(game.players.keys().copied()) {
+            game.player_mut(id).names.clear();
+            game.name_player(id, CaptureTime::MIN, name);
+        }
+    }
+    Study::of(recording)
+}
+
+#[test]
+fn secrets_planted_in_a_capture_reach_no_output() {
+    let mut packets = rewrite::packets(CAPTURE.trim_end_matches(".pcap.zst"));
+    for (index, secret) in
+        ["rcon hunter2 status", "print\nsay hunter2", "getchallenge hunter2"].into_iter().enumerate()
+    {
+        for place in [0, 1, 700, 701, 702, 703].map(|place| place + index) {
+            let mut planted = packets[place].clone();
+            planted.frame.splice(UDP + 8.., [&[0xff; 4], secret.as_bytes()].concat());
+            for (header, field) in [(IP, IP + 2), (UDP, UDP + 4)] {
+                let length = (planted.frame.len() - header) as u16;
+                planted.frame[field..field + 2].copy_from_slice(&length.to_be_bytes());
+            }
+            packets.insert(place, planted);
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let [capture, page] =
+        ["match.pcap", "match.html"].map(|name| folder.path().join(name).display().to_string());
+    fs::write(&capture, rewrite::pcap(&packets)).unwrap();
+    stdout(["report", &capture, "--html", &page]);
+    let moment = stdout(["picture", &capture, "--at", "30", "--format", "svg", "-o", "-"]);
+    let all = unpacked(&fs::read_to_string(page).unwrap()) + &moment;
+    let link = STUDY.recording.links.values().next().unwrap();
+    for secret in
+        [link.client, link.server].map(|end| end.unwrap().ip().to_string()).iter().chain([&"hunter2".into()])
+    {
+        assert!(all.contains("Target frozen") && !all.contains(secret), "{secret}");
+    }
+}
+
+#[test]
+fn an_address_in_any_text_is_hidden_and_a_time_is_not() {
+    for (text, shown) in [
+        ("join 203.0.113.10:27960.", "join (address)."),
+        ("from [2001:db8::1]:28785 to fe80::2", "from (address) to (address)"),
+        ("cafe198.51.100.7!", "cafe(address)!"),
+        ("1:07:12.250, 2027-01-02 07:18:04, 0.8.8, a::b", "1:07:12.250, 2027-01-02 07:18:04, 0.8.8, a::b"),
+    ] {
+        let mut canvas = Canvas::new(Theme::Dark, 1.0);
+        assert_eq!(texts(&canvas.draw(vec2(500.0, 20.0), |ui| _ = ui.label(text)))[0].0, shown);
+    }
+}
+
+#[test]
+fn a_name_stays_text_in_the_page_and_its_pictures() {
+    let page = unpacked(&html::page(&all_called("\"><script>=1+1\x1b[2J日本語"), &Notes::default()));
+    assert!(!page.contains("<script") && !page.contains('\x1b'));
+    assert!(page.contains("&lt;script&gt;=1+1\u{fffd}[2J日本語"));
+}
+
+#[test]
+fn anonymising_reaches_the_notes() {
+    let (study, mut notebook) = (all_called("Zed"), Notebook::default());
+    notebook.add(Note { on: Anchor::shot(&worst(&study).shot), text: "zed cheats; I am amazed".into() });
+    let page = unpacked(&html::page(&study.anonymised(), &notebook.notes().reworded(without_names(&study))));
+    assert!(!page.contains("Zed") && !page.contains("zed cheats") && page.contains(" cheats; I am amazed"));
+}
