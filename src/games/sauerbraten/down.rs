@@ -7,7 +7,7 @@ use super::messages::Messages;
 use super::news::{self, Damage, Firing, News};
 use super::position::Position;
 use super::roster::{Change, ShotClock};
-use super::rules::{FIRST_BOT, PROTOCOL, STOCK_INTERVAL};
+use super::rules::{PROTOCOL, STOCK_INTERVAL};
 use super::server::{Server, Session};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{EventKind, PlayerId, Recording};
@@ -45,12 +45,9 @@ impl Server {
                 let position = Position::read(&mut message.fields);
                 let Some(id) = news::player(position.player) else { continue };
                 let travel = self.one_way(id) + tick.min(STOCK_INTERVAL) / 2;
-                let player = game.player_mut(id);
-                player.bot = id.0 >= FIRST_BOT;
-                positions.push((
-                    id,
-                    self.world.roster.at(id).track.relayed(position, delivery, travel, tick, player),
-                ));
+                let actor = self.world.roster.at(id);
+                let player = actor.enrol(id, game);
+                positions.push((id, actor.track.relayed(position, delivery, travel, tick, player)));
             } else if let Some(id) =
                 news::player(message.fields.int()).filter(|_| message.number == number::TELEPORT)
             {
@@ -161,10 +158,7 @@ impl Server {
             News::Welcome => *place = self.broadcasts.end(),
             News::Map(ref map, mode) => {
                 self.world.set_map(map, mode, !welcoming, at, recording);
-                if let Some((player, name)) = session.screen.viewer.zip(session.name.take()) {
-                    self.introduce(player, &name, true, at, recording);
-                    session.label(&name, recording);
-                }
+                self.let_in(session, at, recording);
             }
             News::Named(player, ref name, owner) => {
                 self.introduce(player, name, !welcoming, at, recording);
@@ -189,7 +183,7 @@ impl Server {
             News::Resumed(ref lives) => {
                 for &(player, life) in lives {
                     let actor = self.world.roster.at(player);
-                    if actor.history.is_empty() {
+                    if actor.latest().is_none_or(|latest| latest == Change::Left) {
                         actor.change(at, life.map_or(Change::Died, Change::Spawned));
                     }
                 }
@@ -214,6 +208,16 @@ impl Server {
                 self.world.speed = speed.unwrap_or(self.world.speed);
                 self.world.roster.0.iter_mut().for_each(|actor| actor.clock = ShotClock::default());
             }
+        }
+    }
+
+    /// The server tells a client of everyone's name but its own, so that is taken from what it asked for.
+    pub(super) fn let_in(&mut self, session: &mut Session, at: CaptureTime, recording: &mut Recording) {
+        if let Some((player, name)) =
+            session.screen.viewer.and_then(|viewer| Some((viewer, session.name.take()?)))
+        {
+            self.introduce(player, &name, true, at, recording);
+            session.label(&name, recording);
         }
     }
 

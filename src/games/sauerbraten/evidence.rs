@@ -19,6 +19,10 @@ const ROUNDING: f32 = 0.13;
 const LONGEST_LAG: Span = Span::from_millis(1500);
 const WILDEST_GUESS: f32 = 32.0;
 
+const SECOND_HAND: &str =
+    "Only the server's side of this shot is in this input, and a claim that it dropped leaves no trace.";
+const CAPTURE_NEARER: &str = "Capture at the server, or at the shooter's machine.";
+
 /// `at` is when it was fired.
 pub(super) fn shot(round: &Round, ruling: &Ruling, at: CaptureTime, game: &Match) -> Shot {
     let firing = &round.firing;
@@ -62,17 +66,20 @@ fn give_verdicts(shot: &mut Shot, round: &Round, ruling: &Ruling, claim: Option<
             );
             (claimed, Verdict::Unknown)
         }
-        Answer::Agreed if round.report.is_some() || claim.is_some() => (claimed, claimed),
+        Answer::Agreed if round.report.is_some() => (claimed, claimed),
+        Answer::Agreed if claim.is_some() => {
+            if round.firing.weapon.kind != Kind::Ray {
+                doubt(SECOND_HAND, CAPTURE_NEARER);
+            }
+            (claimed, claimed)
+        }
         Answer::Agreed if !ruling.is_final => {
             doubt("The capture ends before this explodes.", "Capture for a few seconds longer.");
             (Verdict::Unknown, Verdict::Unknown)
         }
         Answer::Agreed if round.first_hand && round.exploded.is_none() => (Verdict::Miss, Verdict::Miss),
         Answer::Agreed => {
-            doubt(
-                "Only the server's side of this shot is in this input, and a claim that it dropped leaves no trace.",
-                "Capture at the server, or at the shooter's machine.",
-            );
+            doubt(SECOND_HAND, CAPTURE_NEARER);
             let is_wide = round.firing.weapon.kind == Kind::Ray && !ends_near_anyone(round, game);
             (if is_wide { Verdict::Miss } else { Verdict::Unknown }, Verdict::Miss)
         }
@@ -151,6 +158,7 @@ fn place(shot: &mut Shot, round: &Round, claim: Option<&Claim>, game: &Match) {
     let ended_on_target = kind == Kind::Ray && claim.is_some();
     let body = match ended_on_target {
         true => Some(entered_at(&sent, drawn)),
+        false if kind == Kind::Ray => drawn.map(|body| passed_by(&sent, body)),
         false => drawn,
     };
     let blocked_at = Some(sent.length).filter(|length| !ended_on_target && *length < ray.length - 1.0);
@@ -176,6 +184,20 @@ fn entered_at(sent: &Ray, modelled: Option<Body>) -> Body {
         + Vec3::Z * (SHAPE.half.z - ROUNDING / 2.0).copysign(sent.direction.z);
     let offset = if side.distance(guess - entry) <= end.distance(guess - entry) { side } else { end };
     Body { position: entry + offset - Vec3::Z * SHAPE.lift, shape: SHAPE }
+}
+
+/// The modelled body, moved out of the way of a ray that the shooter says did not touch it.
+fn passed_by(sent: &Ray, modelled: Body) -> Body {
+    if sent.entry(&modelled).is_none() {
+        return modelled;
+    }
+    let depth = sent.margin(&modelled) + ROUNDING;
+    let across = sent.direction.cross(Vec3::Z).normalize_or(Vec3::X);
+    let shifts = [depth, 2.0 * depth, SHAPE.half.x + ROUNDING]
+        .into_iter()
+        .flat_map(|by| [across, -across, Vec3::Z, -Vec3::Z].map(|way| way * by));
+    let mut moved = shifts.map(|shift| Body { position: modelled.position + shift, ..modelled });
+    moved.find(|body| sent.entry(body).is_none()).unwrap_or(modelled)
 }
 
 fn explain(shot: &mut Shot, round: &Round, ruling: &Ruling, claim: Option<&Claim>) {

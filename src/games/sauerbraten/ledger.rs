@@ -150,7 +150,7 @@ impl Ledger {
     /// A later shot has shown more exactly when a client loaded the map.
     pub fn refine(&mut self, game: MatchId, machine: PlayerId, origin: CaptureTime, at_most: Span) {
         for round in self.pending.iter_mut().filter(|round| round.game == game && round.machine == machine) {
-            if origin < round.origin && round.origin - origin < at_most {
+            if (round.origin - origin).abs() < at_most {
                 round.origin = origin;
             }
         }

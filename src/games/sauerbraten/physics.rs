@@ -2,6 +2,8 @@
 //!
 //! No capture holds the map, so the only thing to collide with is the height where the player last stood.
 
+use glam::Vec3A;
+
 use super::position::{Heading, Position, Stance, sin_cos};
 use crate::netcode::{Extrapolate, Form, Motion, Shape, Smoothing, Span, State, Vec3};
 
@@ -37,12 +39,12 @@ pub(super) struct Physics;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Walker {
     /// After the step before the last, and after the last.
-    positions: [Vec3; 2],
+    positions: [Vec3A; 2],
     simulated: Span,
-    velocity: Vec3,
-    fall: Vec3,
+    velocity: Vec3A,
+    fall: Vec3A,
     /// The velocity that the keys ask for on the ground.
-    wanted: Vec3,
+    wanted: Vec3A,
     falling: bool,
     standing: bool,
     floor: f32,
@@ -51,7 +53,7 @@ pub(super) struct Walker {
 impl Walker {
     fn step(&mut self) {
         if self.falling {
-            self.fall.z -= GRAVITY * STEP_SECONDS;
+            self.fall -= Vec3A::Z * (GRAVITY * STEP_SECONDS);
         } else if self.standing {
             self.fall *= GROUND_KEEPS;
         }
@@ -60,7 +62,7 @@ impl Walker {
         self.velocity = wanted + (self.velocity - wanted) * keeps;
         let mut position = self.positions[1] + (self.velocity + self.fall) * STEP_SECONDS;
         if position.z < self.floor {
-            (position.z, self.velocity.z, self.fall) = (self.floor, 0.0, Vec3::ZERO);
+            (position.z, self.velocity.z, self.fall) = (self.floor, 0.0, Vec3A::ZERO);
             (self.falling, self.standing) = (false, true);
         }
         self.positions = [self.positions[1], position];
@@ -74,16 +76,16 @@ impl Motion for Physics {
     fn begin(&self, state: &State) -> Walker {
         let [view_and_stance, fall, floor] = state.detail;
         let stance = Stance((view_and_stance >> 16) as u8);
-        let fall = Heading { speed: fall as u16, direction: (fall >> 16) as u16 }.vector();
+        let fall: Vec3A = Heading { speed: fall as u16, direction: (fall >> 16) as u16 }.vector().into();
         let ((sin, cos), [forward, left]) = (sin_cos(view_and_stance as u16), stance.keys());
         let direction =
-            Vec3::new(left * cos - forward * sin, left * sin + forward * cos, 0.0).normalize_or_zero();
+            Vec3A::new(left * cos - forward * sin, left * sin + forward * cos, 0.0).normalize_or_zero();
         let floor = f32::from_bits(floor);
         let can_land = floor <= state.position.z && (stance.is_falling() || stance.is_on_level_floor());
         Walker {
-            positions: [state.position; 2],
+            positions: [state.position.into(); 2],
             simulated: Span::ZERO,
-            velocity: state.velocity - fall,
+            velocity: Vec3A::from(state.velocity) - fall,
             fall,
             wanted: direction * SPEED * if left == 0.0 { BONUS } else { 1.0 },
             falling: stance.is_falling(),
@@ -96,6 +98,6 @@ impl Motion for Physics {
         while walker.simulated < elapsed {
             walker.step();
         }
-        walker.positions[1].lerp(walker.positions[0], (walker.simulated - elapsed).fraction_of(STEP))
+        walker.positions[1].lerp(walker.positions[0], (walker.simulated - elapsed).fraction_of(STEP)).into()
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::rules::FIRST_BOT;
 use super::track::Track;
 use crate::netcode::{CaptureTime, Span};
-use crate::recording::PlayerId;
+use crate::recording::{Match, Player, PlayerId, printable};
 
 /// More changes than any player goes through while a claim waits for its verdict.
 const REMEMBERED: usize = 32;
@@ -27,13 +28,14 @@ pub(super) enum Change {
 pub(super) struct ShotClock(VecDeque<CaptureTime>);
 
 impl ShotClock {
-    /// Takes a message that was sent at `sent` and made `elapsed` into the map. Returns when the map began.
-    pub fn origin(&mut self, sent: CaptureTime, elapsed: Span) -> CaptureTime {
+    /// Takes a shot fired `elapsed` into the map, and sent up to `interval` later. Returns when the map began.
+    pub fn origin(&mut self, sent: CaptureTime, elapsed: Span, interval: Span) -> CaptureTime {
         let latest = sent - elapsed;
         self.0.retain(|&origin| latest - origin < LONGEST_DELAY);
         self.0.truncate(CLOCK_SAMPLES - 1);
         self.0.push_front(latest);
-        self.0.iter().copied().fold(latest, CaptureTime::min)
+        // The least of n waits is on average an (n + 1)th of the interval.
+        self.0.iter().copied().fold(latest, CaptureTime::min) - interval / (self.0.len() as i64 + 1)
     }
 }
 
@@ -69,6 +71,22 @@ impl Actor {
         true
     }
 
+    /// Their entry in a match, which is made and named when they first do something in it.
+    pub fn enrol<'a>(&self, id: PlayerId, game: &'a mut Match) -> &'a mut Player {
+        game.players.entry(id).or_insert_with(|| {
+            let name = self.name.as_deref().filter(|name| !name.trim().is_empty());
+            let names = Vec::from_iter(name.map(|name| (game.start, printable(name).into())));
+            Player { names, bot: id.0 >= FIRST_BOT, ..Player::default() }
+        })
+    }
+
+    /// Whether the shots that they fired before `at` can no longer explode, and since when.
+    pub fn projectiles_cleared(&self, at: CaptureTime) -> Option<CaptureTime> {
+        let clears =
+            |(_, change): &(CaptureTime, Change)| matches!(change, Change::Left | Change::MapChanged);
+        self.since_spawn(|spawned, _| spawned <= at).find(clears).map(|(cleared, _)| cleared)
+    }
+
     pub fn latest(&self) -> Option<Change> {
         self.history.back().map(|last| last.1)
     }
@@ -102,10 +120,6 @@ impl<T: Default> Slots<T> {
             self.0.resize_with(place + 1, T::default);
         }
         &mut self.0[place]
-    }
-
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (PlayerId, &mut T)> {
-        (0..).map(PlayerId).zip(&mut self.0)
     }
 }
 

@@ -58,8 +58,12 @@ pub(super) fn rule(
 ) -> Ruling {
     let at = ruled_at(round, previous);
     let Some(report) = round.report else {
-        let flying =
-            round.is_projectile() && round.exploded.is_none() && now - round.fired() < LONGEST_FLIGHT;
+        let cleared =
+            roster.get(round.firing.shooter).and_then(|shooter| shooter.projectiles_cleared(round.fired()));
+        let lands = cleared
+            .map_or(CaptureTime::MAX, |cleared| cleared + LONGEST_HOLD)
+            .min(round.fired() + LONGEST_FLIGHT);
+        let flying = round.is_projectile() && round.exploded.is_none() && now < lands;
         return Ruling { answer: Answer::Agreed, at, is_final: !flying };
     };
     let is_dropped = |claim: &Claim| claim.applied.is_none() && claim.target != round.firing.shooter;
@@ -142,7 +146,6 @@ fn shooter_fault(round: &Round, report: &Report, roster: &Roster) -> Option<(Fau
             None
         }
         Change::Died => Some((Fault::ShooterDead, at + GRACE)),
-        Change::Left if round.firing.shooter != round.machine => Some((Fault::ShotLost, at)),
         Change::Left => Some((Fault::ShotRefused("the shooter had left"), at)),
         Change::Spawned(_) | Change::MapChanged => None,
     };

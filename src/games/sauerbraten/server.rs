@@ -159,9 +159,11 @@ impl Application for Server {
             let value = format_args!("{} of {} packets", session.unreadable, session.packets);
             Fact::new("Unreadable", value, Basis::Observed).set_in(&mut link.facts);
         }
-        if self.world.limits.is_empty() || link.vantage == Vantage::Both {
-            self.world.limits = limits(link.vantage);
+        if let Some((tick, send)) = broadcasts.zip(rates[1].1).filter(|_| link.vantage == Vantage::Client) {
+            let range = format_args!("{:.0} to {:.0} ms", tick.max(send).millis(), (tick + send).millis());
+            Fact::new("Send rates add", range, Basis::Modelled).set_in(&mut link.facts);
         }
+        self.world.limits.extend(limit(link.vantage).filter(|limit| !self.world.limits.contains(limit)));
     }
 
     fn close(&mut self, session: Session, at: CaptureTime, recording: &mut Recording) {
@@ -178,19 +180,19 @@ impl Application for Server {
 }
 
 /// What a capture from one end cannot tell.
-fn limits(vantage: Vantage) -> Vec<Notice> {
+fn limit(vantage: Vantage) -> Option<Notice> {
     let (problem, remedy) = match vantage {
         Vantage::Client => (
             "A capture at a client holds only its own claims, and cannot measure how long positions wait at the server.",
             "Capture at the server too, and open both files together.",
         ),
         Vantage::Server => (
-            "A capture at the server cannot see which positions a client lost or got late, so screens are estimates.",
+            "A capture at the server cannot see which positions a client lost or got late, so that client's screen is an estimate.",
             "Capture at that client too, and open both files together.",
         ),
-        Vantage::Both | Vantage::Unknown => return Vec::new(),
+        Vantage::Both | Vantage::Unknown => return None,
     };
-    vec![Notice::new(problem, remedy)]
+    Some(Notice::new(problem, remedy))
 }
 
 impl Decoder for Host<Server> {

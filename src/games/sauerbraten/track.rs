@@ -56,8 +56,10 @@ pub(super) struct Track {
     pub cadence: Cadence,
     last_sent: Option<CaptureTime>,
     last_arrived: Option<CaptureTime>,
-    /// When the position last relayed had reached the server, and its life.
+    /// When the position last relayed had reached the server, and its life. `None` after a loss.
     last_relayed: Option<(CaptureTime, u8)>,
+    /// When the newest position to have been relayed reached the server. Each client gets a copy of it.
+    newest_relayed: Option<CaptureTime>,
 }
 
 impl Track {
@@ -67,6 +69,12 @@ impl Track {
 
     pub fn has_begun(&self) -> bool {
         !self.recent.is_empty()
+    }
+
+    /// When a packet left, with jitter evened out if the player's newest position came with it.
+    pub fn evened(&self, delivery: &Delivery) -> CaptureTime {
+        let beside = self.recent.back().filter(|last| last.state.at == delivery.seen);
+        beside.map_or(delivery.sent, |last| CaptureTime(last.state.time.0))
     }
 
     /// Whether the capture holds this player's own link.
@@ -95,6 +103,8 @@ impl Track {
         }
         if delivery.as_read && !delivery.at_sender {
             let arrived = delivery.read - delivery.wait;
+            // What loss adds to a position's age is not the send rates' doing.
+            self.last_relayed = self.last_relayed.filter(|_| steps == 1 && !delivery.held);
             let gap = self.last_arrived.replace(arrived).map(|last| arrived - last);
             let on_time = gap.zip(self.cadence.interval()).is_some_and(|(gap, usual)| gap <= usual + ON_TIME);
             let Some(sample) = self.find(&position, delivery.sent) else { return };
@@ -137,8 +147,11 @@ impl Track {
 
     /// The peak age of the position before: from its reaching the server until the next one replaces it.
     fn measure_age(&mut self, arrived: CaptureTime, life: u8, now: CaptureTime, player: &mut Player) {
+        if self.newest_relayed >= Some(arrived) {
+            return;
+        }
+        self.newest_relayed = Some(arrived);
         if let Some((before, same_life)) = self.last_relayed.replace((arrived, life))
-            && before < arrived
             && same_life == life
             && now - before < LONGEST_AGE
         {

@@ -17,6 +17,10 @@ impl Server {
     pub(super) fn up(&mut self, session: &mut Session, delivery: &Delivery, recording: &mut Recording) {
         // The third channel carries a bare map file.
         let Some(link) = session.link.filter(|_| delivery.channel < 2) else { return };
+        if let Some(machine) = session.screen.viewer.filter(|_| delivery.after_gap) {
+            // The capture may have missed a spawn.
+            self.world.roster.at(machine).unplaced = false;
+        }
         let mut messages = Messages::new(delivery.payload, Way::Up, self.world.mode);
         for mut message in &mut messages {
             match message.number {
@@ -55,9 +59,9 @@ impl Server {
         let is_next_life = actor.offered.is_some_and(|life| (life & 1 != 0) == position.stance.life_bit());
         let alive = is_next_life || actor.latest() != Some(Change::Died);
         if let Some(game) = self.world.game(delivery.sent, recording) {
-            let player = game.player_mut(id);
-            player.bot = id.0 >= FIRST_BOT;
-            self.world.roster.at(id).track.reported(position, alive, delivery, player);
+            let actor = self.world.roster.at(id);
+            let player = actor.enrol(id, game);
+            actor.track.reported(position, alive, delivery, player);
         }
     }
 
@@ -73,12 +77,16 @@ impl Server {
         let Some(player) = message.from.map_or(Some(machine), news::player) else { return };
         let mut fields = message.fields;
         match message.number {
-            number::SPAWN => self.take_up_life(player, fields.int(), delivery, recording),
+            number::SPAWN => {
+                self.let_in(session, delivery.sent, recording);
+                self.take_up_life(player, fields.int(), delivery, recording);
+            }
             _ if !delivery.as_sent => {}
             number::SHOOT => {
                 let (id, weapon) = (fields.int(), Weapon::numbered(fields.int()));
                 let firing = Firing { shooter: player, id, weapon, from: fields.point(), to: fields.point() };
-                let Some(round) = self.world.fire(firing, machine, delivery.sent, recording) else { return };
+                let sent = self.world.roster.at(player).track.evened(delivery);
+                let Some(round) = self.world.fire(firing, machine, sent, recording) else { return };
                 round.first_hand = true;
                 round.frame = Some(session.screen.wait * 2).filter(|frame| *frame > Span::ZERO);
                 if weapon.kind != Kind::Projectile {

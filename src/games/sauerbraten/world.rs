@@ -8,7 +8,7 @@ use super::cadence::Cadence;
 use super::ledger::{Ledger, MOST_PENDING, Round};
 use super::news::Firing;
 use super::roster::{Change, Roster, ShotClock, Slots};
-use super::rules::{FIRST_BOT, Mode, STOCK_INTERVAL};
+use super::rules::{Mode, STOCK_INTERVAL};
 use super::ruling::{self, Previous};
 use super::{NAME, evidence};
 use crate::netcode::{CaptureTime, Span};
@@ -76,7 +76,7 @@ impl World {
             return current;
         }
         let at = at.max(self.settled).max(recording.start());
-        let mut game = Match {
+        let game = Match {
             game: NAME,
             title: "Sauerbraten".into(),
             server: self.server,
@@ -89,9 +89,7 @@ impl World {
             end: at,
             ..Match::default()
         };
-        for (id, actor) in self.roster.iter_mut() {
-            actor.name.iter().for_each(|name| name_in(&mut game, id, at, name));
-        }
+
         *self.current.insert(recording.add_match(game))
     }
 
@@ -111,10 +109,10 @@ impl World {
     ) {
         let map = printable(map);
         let Some(game) = self.game(at, recording) else { return };
-        let has_begun = game.map.is_some() || game.players.values().any(|player| !player.states.is_empty());
-        if is_new && has_begun || game.map.as_ref().is_some_and(|old| *old != map) {
+        let has_begun = at > game.start && (game.map.is_some() || !game.players.is_empty());
+        if has_begun && (is_new || game.map.as_ref().is_some_and(|old| *old != map)) {
             self.end_match(at, recording);
-            for (_, actor) in self.roster.iter_mut() {
+            for actor in &mut self.roster.0 {
                 actor.change(at, Change::MapChanged);
                 actor.track.restart();
                 (actor.unplaced, actor.clock) = (true, ShotClock::default());
@@ -130,13 +128,15 @@ impl World {
     pub fn name(&mut self, id: PlayerId, name: &str, at: CaptureTime, recording: &mut Recording) {
         self.roster.at(id).name = Some(name.into());
         if let Some(game) = self.game(at, recording) {
-            name_in(game, id, at, name);
+            self.roster.at(id).enrol(id, game);
+            game.name_player(id, at, name);
         }
     }
 
     pub fn event(&mut self, player: PlayerId, kind: EventKind, at: CaptureTime, recording: &mut Recording) {
         let (at, game_ms) = (at.max(self.settled), self.server.is_none().then(|| at.whole_millis()));
         if let Some(game) = self.game(at, recording) {
+            self.roster.at(player).enrol(player, game);
             game.events.insert(Event { at, game_ms, player: Some(player), kind });
         }
     }
@@ -144,7 +144,9 @@ impl World {
     pub fn spawn(&mut self, player: PlayerId, life: i32, at: CaptureTime, recording: &mut Recording) {
         let actor = self.roster.at(player);
         // The relay of a spawn can come after the death that ended it.
-        let is_known = actor.history.iter().rev().take(2).any(|&(_, change)| change == Change::Spawned(life));
+        let mut changes =
+            actor.history.iter().rev().map(|entry| entry.1).take_while(|change| *change != Change::Left);
+        let is_known = changes.any(|change| change == Change::Spawned(life));
         if (actor.offered == Some(life) || !is_known) && actor.change(at, Change::Spawned(life)) {
             (actor.offered, actor.unplaced) = (None, false);
             self.event(player, EventKind::Spawn, at, recording);
@@ -196,7 +198,12 @@ impl World {
 
     fn read_clock(&mut self, game: MatchId, machine: PlayerId, clock: i32, sent: CaptureTime) -> CaptureTime {
         let elapsed = self.elapsed(clock);
-        let origin = self.roster.at(machine).clock.origin(sent, elapsed);
+        let actor = self.roster.at(machine);
+        let origin = actor.clock.origin(
+            sent,
+            elapsed,
+            actor.track.cadence.interval().unwrap_or(STOCK_INTERVAL).min(STOCK_INTERVAL),
+        );
         self.ledger.refine(game, machine, origin, MOST_REFINED);
         origin
     }
@@ -222,8 +229,13 @@ impl World {
     pub fn extend(&mut self, at: CaptureTime, recording: &mut Recording) {
         let Some(game) = self.current.and_then(|current| recording.match_mut(current)) else { return };
         (game.end, game.tick) = (game.end.max(at), self.tick());
-        if game.limits != self.limits {
+        let is_late = game.map.is_none() && !game.players.is_empty();
+        if game.limits.len() != self.limits.len() + usize::from(is_late) {
             game.limits.clone_from(&self.limits);
+            game.limits.extend(is_late.then(|| Notice::new(
+                "The capture starts mid-game, so it lacks the map, the mode and the names of those already playing.",
+                "Start capturing before joining the server.",
+            )));
         }
     }
 
@@ -269,9 +281,4 @@ impl World {
             self.ledger.close(place);
         }
     }
-}
-
-fn name_in(game: &mut Match, id: PlayerId, at: CaptureTime, name: &str) {
-    game.name_player(id, at, name);
-    game.player_mut(id).bot = id.0 >= FIRST_BOT;
 }

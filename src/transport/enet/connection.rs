@@ -112,6 +112,8 @@ pub(super) struct Connection<A: Application> {
     pub last_seen: CaptureTime,
     /// When either end asked to disconnect.
     pub leaving: Option<CaptureTime>,
+    /// As the capture had reported them by the last datagram.
+    capture_drops: Option<u64>,
     ways: [Passages; 2],
     health: Health,
 }
@@ -121,7 +123,17 @@ impl<A: Application> Connection<A> {
         let sent = Passage { stream: Stream::new(connect_id.is_some()), acks: Acks::default() };
         let passages = Passages { sent, read: None, timing: Timing::default() };
         let (session, ways, health) = (Some(session), [passages.clone(), passages], Health::new(at));
-        Self { link, session, connect_id, tags: [None; 2], last_seen: at, leaving: None, ways, health }
+        Self {
+            link,
+            session,
+            connect_id,
+            tags: [None; 2],
+            last_seen: at,
+            leaving: None,
+            capture_drops: None,
+            ways,
+            health,
+        }
     }
 
     pub fn handle(
@@ -137,7 +149,9 @@ impl<A: Application> Connection<A> {
         self.health.compressed |= envelope.compressed;
         let timing = self.timing(way, datagram);
         self.ways[way as usize].timing = timing;
-        let mut capture_failed = envelope.cut;
+        let drops = recording.capture_drops;
+        let mut capture_failed =
+            envelope.cut | self.capture_drops.replace(drops).is_some_and(|before| before < drops);
         for command in envelope.commands() {
             match command.content {
                 Content::Acknowledge { sequence, time } => {
@@ -168,13 +182,13 @@ impl<A: Application> Connection<A> {
         }
     }
 
-    pub fn summarise(&self, app: &mut A, recording: &mut Recording) {
+    pub fn summarise(&self, is_over: bool, app: &mut A, recording: &mut Recording) {
         let Some(session) = &self.session else { return };
         if let Some(link) = recording.link_mut(self.link) {
             self.health.summarise(self.ways.each_ref().map(|way| way.sent.acks.answered_share()), link);
             app.summarise(session, self.health.traffic(link.opened), link);
         }
-        if let Some(warning) = self.health.warning() {
+        if let Some(warning) = self.health.warning(is_over) {
             recording.warn(warning);
         }
     }

@@ -8,12 +8,16 @@ use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Basis, Fact, Fate, Link, Notice, Packet, Vantage};
 use crate::transport::{Order, RoundTrips, Sequence, Way};
 
-/// Holes this near to a proven fault of the capture are put down to it too.
+/// Holes this near to a proven fault of the capture are put down to it too. Each further proof adds as much.
 const SUSPECT: Span = Span::from_secs(5);
+const MOST_PROOFS: i64 = 12;
 /// How many packets back a fate is still revised.
 const REVISABLE: usize = 1024;
 /// The throttle spreads what it drops, so a longer run missing at the sender is the capture's doing.
 const LONGEST_THROTTLED_SILENCE: Span = Span::from_millis(100);
+
+/// A peer that gets no answer at all gives up well before it has sent this many datagrams.
+const FEWEST_UNANSWERED: u64 = 32;
 
 #[derive(Clone, Debug)]
 struct Flowing {
@@ -23,6 +27,8 @@ struct Flowing {
     numbered: u64,
     lost: u64,
     withheld: u64,
+    /// Those numbered while the capture was missing packets.
+    doubted: u64,
     reliable: u64,
     resent: u64,
     datagrams: u64,
@@ -36,6 +42,7 @@ pub(super) struct Health {
     last_seen: CaptureTime,
     /// The latest proof that the capture misses packets.
     faulty: Option<CaptureTime>,
+    proofs: i64,
     merged: bool,
     pub compressed: bool,
 }
@@ -52,13 +59,14 @@ impl Health {
             numbered: 0,
             lost: 0,
             withheld: 0,
+            doubted: 0,
             reliable: 0,
             resent: 0,
             datagrams: 0,
             bytes: 0,
         };
         let (ways, trips) = (Way::BOTH.map(flowing), RoundTrips::default());
-        Self { ways, trips, last_seen: at, faulty: None, merged: false, compressed: false }
+        Self { ways, trips, last_seen: at, faulty: None, proofs: 0, merged: false, compressed: false }
     }
 
     /// Takes each command of a datagram's first sighting. `fresh` is false for one that has passed before.
@@ -96,6 +104,7 @@ impl Health {
         }
         let suspect = self.is_suspect(datagram.at);
         let flowing = &mut self.ways[way as usize];
+        flowing.doubted += if suspect { u64::from(skipped) + 1 } else { 0 };
         for back in 1..=skipped.min(REVISABLE as u32) {
             let fate = match (suspect, at_sender || back <= numbered.thinned) {
                 (true, _) => Fate::NotCaptured,
@@ -113,7 +122,7 @@ impl Health {
     }
 
     pub fn is_suspect(&self, at: CaptureTime) -> bool {
-        self.faulty.is_some_and(|proven| at - proven < SUSPECT)
+        self.faulty.is_some_and(|proven| at - proven < SUSPECT * self.proofs)
     }
 
     pub fn traffic(&self, since: CaptureTime) -> [Traffic; 2] {
@@ -126,11 +135,15 @@ impl Health {
 
     /// The capture has missed or cut a packet, so the holes around it prove nothing about the network.
     pub fn capture_failed(&mut self, at: CaptureTime, link: &mut Link) {
-        if self.faulty.replace(at).is_some_and(|proven| at - proven < SUSPECT) {
+        let (was_suspect, before) = (self.is_suspect(at), self.faulty.replace(at));
+        let is_new = before.is_none_or(|before| at - before > LONGEST_THROTTLED_SILENCE);
+        self.proofs = (self.proofs + i64::from(is_new)).min(MOST_PROOFS);
+        if was_suspect && (!is_new || self.proofs == MOST_PROOFS) {
             return;
         }
+        let reach = SUSPECT * self.proofs;
         let is_blamed = |packet: &Packet| {
-            is_hole(packet) && at - packet.at < SUSPECT && matches!(packet.fate, Fate::Lost | Fate::Withheld)
+            is_hole(packet) && at - packet.at < reach && matches!(packet.fate, Fate::Lost | Fate::Withheld)
         };
         for (way, flowing) in Way::BOTH.into_iter().zip(&mut self.ways) {
             while let Some(hole) = way.in_link(link).packets.recent_mut(REVISABLE, is_blamed) {
@@ -140,7 +153,15 @@ impl Health {
         }
     }
 
-    pub fn warning(&self) -> Option<Notice> {
+    /// What is wrong with the capture. That a direction is absent shows only once the connection `is_over`.
+    pub fn warning(&self, is_over: bool) -> Option<Notice> {
+        let [down, up] = self.ways.each_ref().map(|way| way.datagrams);
+        if is_over && down.min(up) == 0 && down.max(up) >= FEWEST_UNANSWERED {
+            return Some(Notice::new(
+                "The capture holds only one direction of an ENet connection, so its round trips and the answers to its packets are unknown.",
+                "Capture with a filter that takes both, such as `udp port N` and not `dst port N`.",
+            ));
+        }
         self.faulty.map(|_| {
             Notice::new(
                 "The capture lacks ENet packets that their receiver got, so gaps near them are not counted as loss.",
@@ -152,9 +173,9 @@ impl Health {
     /// Writes the loss rates and the facts. `answered` is each way's share of acknowledged transmissions.
     pub fn summarise(&self, answered: [Option<f32>; 2], link: &mut Link) {
         let counted = Way::BOTH.map(|way| {
-            let Flowing { numbered, lost, withheld, .. } = self.ways[way as usize];
-            let shows_loss = link.vantage != way.sender() && numbered > withheld;
-            shows_loss.then(|| lost as f32 / (numbered - withheld) as f32)
+            let Flowing { numbered, lost, withheld, doubted, .. } = self.ways[way as usize];
+            let telling = numbered.saturating_sub(withheld + doubted);
+            (link.vantage != way.sender() && telling > doubted).then(|| lost as f32 / telling as f32)
         });
         for way in Way::BOTH {
             self.write_facts(way, link);
@@ -172,7 +193,8 @@ impl Health {
                 rate.filter(|_| !self.merged && !is_blind).map(|rate| 100.0 * rate.clamp(0.0, 1.0));
             if !self.merged {
                 // From afar, a packet that the sender's throttle withheld can look just like a lost one.
-                direction.loss = counted[way as usize].map(|_| Basis::Modelled);
+                direction.loss = counted[way as usize]
+                    .map(|rate| if rate > 0.0 { Basis::Modelled } else { Basis::Observed });
             }
         }
         if self.compressed {
@@ -192,11 +214,11 @@ impl Health {
         let at_sender = link.vantage == way.sender() || link.vantage == Vantage::Both;
         let (basis, at_least) =
             if at_sender { (Basis::Observed, "") } else { (Basis::Modelled, "at least ") };
-        if reliable > 0 {
+        if resent > 0 || at_sender && reliable > 0 {
             let value = format_args!("{at_least}{resent} for {reliable} reliable commands");
             Fact::new(resends, value, basis).set_in(&mut link.facts);
         }
-        if numbered > 0 {
+        if withheld > 0 || at_sender && numbered > 0 {
             let percent = 100.0 * withheld as f64 / numbered as f64;
             let value = format_args!("{at_least}{withheld} of {numbered} unreliable packets ({percent:.1}%)");
             Fact::new(throttled, value, basis).set_in(&mut link.facts);

@@ -1,0 +1,180 @@
+//! Real matches, captured badly.
+
+use lagscope::analysis::LinkHealth;
+use lagscope::netcode::Span;
+use lagscope::recording::{Vantage, WireDetail};
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
+
+use super::*;
+use crate::transports::network::{counts, drain, in_order, router};
+
+const SERVER_PORT: u16 = 28785;
+
+fn seconds_in(seen: &[Seen], seconds: i64) -> usize {
+    seen.partition_point(|one| one.header.at - seen[0].header.at < Span::from_secs(seconds))
+}
+
+fn warns_of(recording: &Recording, words: &str) -> bool {
+    recording.warnings.iter().any(|warning| warning.problem.contains(words))
+}
+
+/// Every certain outcome is the clean capture's. Returns how many are certain.
+#[track_caller]
+fn certain_outcomes(recording: &Recording, clean: &Recording) -> usize {
+    let expected = outcomes(clean);
+    let certain: Vec<_> = shots(recording).filter(|shot| judge(shot).certain).collect();
+    for shot in &certain {
+        assert_eq!(judge(shot).outcome, expected[&(shot.shooter, shot.game_ms.unwrap())], "{shot:#?}");
+    }
+    certain.len()
+}
+
+#[test]
+fn a_capture_may_start_and_end_at_any_moment() {
+    let seen = captured(&["lossy/client"]);
+    for start in (3..45).step_by(3) {
+        let part = seen[seconds_in(&seen, start)..seconds_in(&seen, start + 12)].to_vec();
+        let (from, to) =
+            (part[0].header.at + Span::from_secs(1), part[part.len() - 1].header.at - Span::from_secs(3));
+        let recording = decode(part);
+        let due = first_match(&AT_CLIENT).shots.range(from..to).filter(|shot| judge(shot).certain).count();
+        assert!(certain_outcomes(&recording, &AT_SERVER) >= due, "from {start} s");
+        assert_eq!(
+            (link_of(&recording, ALPHA).vantage, &recording.warnings[..]),
+            (Vantage::Client, &[][..]),
+            "from {start} s"
+        );
+    }
+}
+
+#[test]
+fn batches_change_nothing() {
+    let recording = drain(router(captured(&["lossy/client"]), 1, None), WireDetail::Nothing);
+    assert!(shots(&recording).eq(shots(&AT_CLIENT)));
+}
+
+#[test]
+fn a_match_played_again_after_a_silence_is_a_new_match_in_the_same_slots() {
+    let mut seen = captured(&["lossy/client"]);
+    let later = |one: &Seen| {
+        let mut copy = one.clone();
+        copy.header.at += Span::from_secs(105);
+        copy
+    };
+    seen.extend(seen.iter().map(later).collect::<Vec<_>>());
+    let recording = decode(seen);
+    let per_match: Vec<Vec<_>> = recording
+        .matches
+        .values()
+        .map(|game| game.shots.iter().map(|shot| judge(shot).cause).collect())
+        .collect();
+    assert_eq!((recording.links.len(), per_match.len()), (2, 2));
+    assert_eq!(per_match[0], per_match[1]);
+}
+
+#[test]
+fn a_client_keeps_its_link_when_a_nat_changes_its_port() {
+    let clean = captured(&["lossy/server"]);
+    let alpha = link_of(&AT_SERVER, ALPHA).client.unwrap();
+    for from in [4000, 7001, 9002] {
+        let mut seen = clean.clone();
+        let addresses =
+            seen[from..].iter_mut().flat_map(|one| [&mut one.header.source, &mut one.header.destination]);
+        addresses.filter(|address| **address == alpha).for_each(|address| address.set_port(40000));
+        let recording = decode(seen);
+        assert_eq!((recording.links.len(), outcomes(&recording)), (4, outcomes(&AT_SERVER)));
+    }
+}
+
+#[test]
+fn two_clients_behind_one_address_stay_apart() {
+    let mut seen = captured(&["lossy/server"]);
+    seen.drain(..seconds_in(&seen, 20));
+    let apart = outcomes(&decode(seen.clone()));
+    let addresses = seen.iter_mut().flat_map(|one| [&mut one.header.source, &mut one.header.destination]);
+    addresses
+        .filter(|address| address.port() != SERVER_PORT)
+        .for_each(|address| address.set_ip([198, 51, 100, 7].into()));
+    let recording = decode(seen);
+    assert_eq!((recording.links.len(), outcomes(&recording)), (4, apart));
+}
+
+#[test]
+fn one_direction_alone_gives_no_dud_and_a_warning() {
+    for keeps_up in [true, false] {
+        let mut seen = captured(&["lossy/client"]);
+        seen.retain(|one| (one.header.destination.port() == SERVER_PORT) == keeps_up);
+        let recording = decode(seen);
+        assert!(certain_outcomes(&recording, &AT_SERVER) > 0 && shots(&recording).count() >= 30);
+        assert!(outcomes(&recording).values().all(|outcome| !outcome.is_disputed()));
+        assert!(warns_of(&recording, "one direction"));
+    }
+}
+
+#[test]
+fn what_the_capture_dropped_or_cut_is_neither_loss_nor_a_dud() {
+    type Spoil = fn(&mut Seen, &mut Pcg64) -> bool;
+    let drop_some: Spoil = |_, random| random.random_range(0..100) >= 4;
+    let cut_all: Spoil = |one, _| {
+        one.payload.truncate(54);
+        true
+    };
+    for spoil in [drop_some, cut_all] {
+        let (mut seen, mut random) = (captured(&["modes/server"]), Pcg64::seed_from_u64(8));
+        seen.retain_mut(|one| spoil(one, &mut random));
+        let recording = decode(seen);
+        assert!(certain_outcomes(&recording, &MODES) > 100);
+        assert!(warns_of(&recording, "capture lacks"));
+        for link in recording.links.values() {
+            let loss = LinkHealth::of(link, None).worst_loss_percent();
+            assert!(loss.is_none_or(|loss| loss < 0.1), "{loss:?}: {:?}", counts(&link.up));
+        }
+    }
+}
+
+#[test]
+fn a_blind_second_is_not_an_outage() {
+    let mut seen = captured(&["modes/server"]);
+    seen.drain(seconds_in(&seen, 25)..seconds_in(&seen, 26));
+    let recording = decode(seen);
+    assert!(certain_outcomes(&recording, &MODES) > 270);
+    let link = link_of(&recording, ALPHA);
+    assert!(counts(&link.up).lost == 0 && counts(&link.up).not_captured >= 20, "{:?}", counts(&link.up));
+}
+
+#[test]
+fn damaged_repeated_and_reordered_datagrams_never_panic() {
+    let clean = captured(&["modes/server"]);
+    for seed in 0..12 {
+        let mut random = Pcg64::seed_from_u64(seed);
+        let mut seen: Vec<Seen> = clean.iter().skip(seed as usize % 4 * 2500).take(2500).cloned().collect();
+        for place in 100..seen.len() {
+            let one = &mut seen[place];
+            let byte = random.random_range(0..one.payload.len());
+            match random.random_range(0..12) {
+                0..3 => one.payload[byte] = random.random(),
+                3 => one.payload[byte] = [0x80, 0x81, 0xFF][byte % 3],
+                4 => one.header.at += Span::from_millis(random.random_range(0..400)),
+                5 => seen.push(seen[place].clone()),
+                _ => {}
+            }
+        }
+        let recording = drain(router(in_order(seen), 500, None), WireDetail::Messages);
+        assert!(recording.links.values().any(|link| link.game == "sauerbraten"));
+    }
+}
+
+#[test]
+fn another_protocol_keeps_its_link_statistics_and_is_not_guessed_at() {
+    let mut seen = captured(&["lossy/client"]);
+    for one in &mut seen {
+        if let Some(at) = one.payload.windows(5).position(|bytes| bytes == [1, 0, 0x80, 4, 1]) {
+            one.payload[at + 3] = 3;
+        }
+    }
+    let recording = decode(seen);
+    let link = link_of(&recording, ALPHA);
+    assert!(link.lock.as_ref().unwrap().problem.contains("protocol 259") && !link.round_trips.is_empty());
+    assert_eq!(shots(&recording).count(), 0);
+}
