@@ -14,8 +14,6 @@ use crate::recording::{EventKind, PlayerId, Recording};
 use crate::transport::Way;
 use crate::transport::enet::Delivery;
 
-/// The blow that kills is sent in the same moment as the death, though either may have to be sent again.
-const LAST_BLOW: Span = Span::from_secs(1);
 /// A client's ping says nothing useful about its link beyond this.
 const LONGEST_PING: i32 = 2000;
 
@@ -71,6 +69,7 @@ impl Server {
         let game = if shown == current { Some(game) } else { recording.match_mut(shown) };
         if let Some(game) = game.filter(|_| delivery.as_read) {
             session.screen.read(&positions, delivery, tick, game);
+            session.rest(false, delivery, recording);
         }
     }
 
@@ -92,7 +91,7 @@ impl Server {
             session.screen.lose_track();
             session.showing = None;
             if delivery.as_sent {
-                self.world.ledger.note_gap(delivery.sent);
+                self.world.ledger.note_gap(session.last_told.unwrap_or(delivery.sent)..=delivery.read);
             }
         }
         let mut welcoming = false;
@@ -109,9 +108,16 @@ impl Server {
             }
             if delivery.as_read {
                 self.show(session, &news, delivery.read, recording);
+                if matches!(
+                    news,
+                    News::Welcome | News::Map(..) | News::Left(_) | News::Died { .. } | News::Benched(_)
+                ) {
+                    session.rest(session.screen.is_empty(), delivery, recording);
+                }
             }
         }
         if delivery.as_sent {
+            session.last_told = Some(delivery.sent);
             self.world.ledger.heard = self.world.ledger.heard.max(Some(delivery.sent));
         }
     }
@@ -161,16 +167,15 @@ impl Server {
                 self.let_in(session, at, recording);
             }
             News::Named(player, ref name, owner) => {
-                self.introduce(player, name, !welcoming, at, recording);
-                self.world.roster.at(player).owner = owner;
-            }
-            News::Left(player) => {
                 let actor = self.world.roster.at(player);
-                actor.change(at, Change::Left);
-                (actor.name, actor.owner, actor.unplaced, actor.clock) =
-                    (None, None, true, ShotClock::default());
-                actor.track.restart();
+                let is_new = !welcoming && actor.name.is_none() && !actor.track.has_begun();
+                actor.owner = owner;
+                self.introduce(player, name, is_new, at, recording);
+            }
+            News::Renamed(player, ref name) => self.world.name(player, name, at, recording),
+            News::Left(player) => {
                 self.world.event(player, EventKind::Leave, at, recording);
+                self.world.roster.at(player).leave(at);
             }
             News::Died { victim, killer } => self.kill(victim, killer, at, recording),
             News::Benched(player) => _ = self.world.roster.at(player).change(at, Change::Died),
@@ -229,11 +234,10 @@ impl Server {
         at: CaptureTime,
         recording: &mut Recording,
     ) {
-        let actor = self.world.roster.at(player);
-        let has_played = actor.track.has_begun() || actor.name.is_some();
         self.world.name(player, name, at, recording);
-        if is_news && !has_played {
-            self.world.roster.at(player).unplaced = true;
+        let actor = self.world.roster.at(player);
+        if is_news && !actor.joined {
+            (actor.joined, actor.unplaced) = (true, true);
             self.world.event(player, EventKind::Join, at, recording);
         }
     }
@@ -241,17 +245,17 @@ impl Server {
     fn kill(&mut self, victim: PlayerId, killer: PlayerId, at: CaptureTime, recording: &mut Recording) {
         let actor = self.world.roster.at(victim);
         actor.change(at, Change::Died);
-        let blow = actor.last_blow.take().filter(|(struck, _)| at - *struck < LAST_BLOW);
+        let blow = actor.fatal_blow.take();
         // Falls and lava are reported by the victim's own client, just as a suicide is.
         let (attacker, weapon) = match blow {
             None if killer == victim => (None, "suicide"),
-            _ => (Some(killer), blow.map_or("unknown", |(_, weapon)| weapon)),
+            _ => (Some(killer), blow.unwrap_or("unknown")),
         };
         self.world.event(victim, EventKind::Death { attacker, weapon: weapon.into() }, at, recording);
     }
 
     fn accept(&mut self, firing: Firing, at: CaptureTime, recording: &mut Recording) {
-        if self.world.ledger.find(firing.shooter, firing.id).is_none() && !self.world.has_settled(&firing) {
+        if !self.world.ledger.knows(&firing) {
             let actor = self.world.roster.at(firing.shooter);
             actor.unplaced = false;
             let machine = actor.owner.unwrap_or(firing.shooter);
@@ -275,9 +279,9 @@ impl Server {
         broadcast.credited.into_iter().for_each(|wrong| world.ledger.debit(damage, wrong));
         let round = world.ledger.credit(damage, tie, broadcast.at, &world.roster);
         broadcast.credited = round.map(|round| round.firing.id).or(tie);
-        if is_first {
-            world.roster.at(damage.target).last_blow =
-                Some((at, round.map_or("unknown", |round| round.firing.weapon.name)));
+        if is_first && damage.health <= 0 {
+            world.roster.at(damage.target).fatal_blow =
+                Some(round.map_or("unknown", |round| round.firing.weapon.name));
         }
     }
 }

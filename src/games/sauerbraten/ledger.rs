@@ -3,6 +3,7 @@
 //! The server says nothing when it refuses a claim, and its damage messages name no shot.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
@@ -10,7 +11,7 @@ use super::news::{self, Damage, Firing};
 use super::reader::Reader;
 use super::roster::{Change, Roster};
 use super::rules::{Kind, QUAD};
-use crate::netcode::{CaptureTime, Span, Vec3};
+use crate::netcode::{CaptureTime, Span};
 use crate::recording::{LinkId, MatchId, PlayerId};
 use crate::transport::enet::Delivery;
 
@@ -124,10 +125,10 @@ pub(super) struct Ledger {
     pub pending: VecDeque<Round>,
     /// The server's time up to which its messages have been seen, in order.
     pub heard: Option<CaptureTime>,
-    /// When the capture last turned out to have missed some of them.
-    pub gaps: VecDeque<CaptureTime>,
-    /// The shooter, id and end of the latest shots to have been settled.
-    pub settled: VecDeque<(PlayerId, i32, Vec3)>,
+    /// The latest stretches in which the capture missed messages, so that claims and damage may not have met.
+    pub gaps: VecDeque<RangeInclusive<CaptureTime>>,
+    /// The latest shots to have been settled.
+    settled: VecDeque<Firing>,
 }
 
 impl Ledger {
@@ -135,16 +136,21 @@ impl Ledger {
         self.pending.iter_mut().rev().find(|round| round.firing.id == id && round.firing.shooter == shooter)
     }
 
+    /// Whether a shot has been heard of before, from its shooter or from the server.
+    pub fn knows(&self, firing: &Firing) -> bool {
+        self.pending.iter().rev().any(|round| round.firing == *firing) || self.settled.contains(firing)
+    }
+
     pub fn close(&mut self, place: usize) {
         if let Some(Round { firing, .. }) = self.pending.remove(place) {
             self.settled.truncate(SETTLED_REMEMBERED);
-            self.settled.push_front((firing.shooter, firing.id, firing.to));
+            self.settled.push_front(firing);
         }
     }
 
-    pub fn note_gap(&mut self, at: CaptureTime) {
+    pub fn note_gap(&mut self, stretch: RangeInclusive<CaptureTime>) {
         self.gaps.truncate(63);
-        self.gaps.push_front(at);
+        self.gaps.push_front(stretch);
     }
 
     /// A later shot has shown more exactly when a client loaded the map.

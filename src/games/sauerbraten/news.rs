@@ -19,9 +19,9 @@ pub(super) fn player(number: impl TryInto<u32>) -> Option<PlayerId> {
 /// A trigger pull, as its shooter reports it and as the server passes it on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Firing {
-    pub shooter: PlayerId,
     /// The shooter's game clock, in milliseconds since it loaded the map.
     pub id: i32,
+    pub shooter: PlayerId,
     pub weapon: &'static Weapon,
     /// The shooter's eye.
     pub from: Vec3,
@@ -33,8 +33,9 @@ pub(super) struct Damage {
     pub target: PlayerId,
     pub attacker: PlayerId,
     pub amount: i32,
-    /// Armour and health, which tell one blow from the next.
-    pub left: [i32; 2],
+    /// What is left, which also tells one blow from the next.
+    pub armour: i32,
+    pub health: i32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +47,7 @@ pub(super) enum News {
     Map(String, Mode),
     /// With the client that runs them, if they are a bot.
     Named(PlayerId, String, Option<PlayerId>),
+    Renamed(PlayerId, String),
     Left(PlayerId),
     Died {
         victim: PlayerId,
@@ -75,7 +77,7 @@ impl News {
             number::WELCOME => Self::Welcome,
             number::MAPCHANGE => Self::Map(fields.text(), Mode(fields.int())),
             number::INITCLIENT => Self::Named(player(fields.int())?, fields.text(), None),
-            number::SWITCHNAME => Self::Named(sender()?, fields.text(), None),
+            number::SWITCHNAME => Self::Renamed(sender()?, fields.text()),
             number::INITAI => {
                 let [bot, owner, _kind, _skill, _model] = fields.ints();
                 Self::Named(player(bot)?, fields.text(), player(owner))
@@ -97,8 +99,14 @@ impl News {
                 Self::Exploded(player(shooter)?, id)
             }
             number::DAMAGE => {
-                let [target, attacker, amount, left @ ..] = fields.ints::<5>();
-                Self::Damaged(Damage { target: player(target)?, attacker: player(attacker)?, amount, left })
+                let [target, attacker, amount, armour, health] = fields.ints();
+                Self::Damaged(Damage {
+                    target: player(target)?,
+                    attacker: player(attacker)?,
+                    amount,
+                    armour,
+                    health,
+                })
             }
             number::CLIENTPING => Self::Ping(sender()?, fields.int()),
             number::PAUSEGAME => Self::Paced(None),

@@ -43,6 +43,8 @@ impl ShotClock {
 pub(super) struct Actor {
     /// `None` until it is heard, and again once the player has left.
     pub name: Option<String>,
+    /// Their joining has been recorded.
+    pub joined: bool,
     /// The client that runs this bot.
     pub owner: Option<PlayerId>,
     /// Whatever position the client sends means nothing, because it has not spawned on this map.
@@ -53,8 +55,8 @@ pub(super) struct Actor {
     pub ping: Span,
     pub track: Track,
     pub clock: ShotClock,
-    /// When the player was last hurt, and with what.
-    pub last_blow: Option<(CaptureTime, &'static str)>,
+    /// The weapon that took their last health, until the death that follows.
+    pub fatal_blow: Option<&'static str>,
     pub history: VecDeque<(CaptureTime, Change)>,
 }
 
@@ -69,6 +71,14 @@ impl Actor {
         }
         self.history.push_back((self.history.back().map_or(at, |last| at.max(last.0)), change));
         true
+    }
+
+    /// Clears the slot for whoever takes it next, but for what a claim still on its way needs to know.
+    pub fn leave(&mut self, at: CaptureTime) {
+        self.change(at, Change::Left);
+        self.track.restart();
+        let (history, track) = (std::mem::take(&mut self.history), std::mem::take(&mut self.track));
+        *self = Self { history, track, unplaced: true, ..Self::default() };
     }
 
     /// Their entry in a match, which is made and named when they first do something in it.

@@ -87,7 +87,8 @@ pub(super) fn rule(
         faults.into_iter().filter(|(_, since)| *since <= moment + LONGEST_HOLD).min_by_key(|fault| fault.1);
     let answer = if !is_over && (by_then.is_empty() || at.is_none() || !heard_past(moment + GRACE)) {
         Answer::Open
-    } else if ledger.gaps.iter().any(|&gap| gap > report.sent && gap < moment + LONGEST_HOLD) {
+    } else if ledger.gaps.iter().any(|gap| *gap.end() >= report.sent && *gap.start() < moment + LONGEST_HOLD)
+    {
         Answer::Missed
     } else {
         let known = if by_then.is_empty() { Vec::from_iter(soon) } else { by_then };

@@ -103,6 +103,11 @@ impl Screen {
         self.remotes.0.iter_mut().for_each(|remote| remote.sight = None);
     }
 
+    /// Whether there is no one whose positions the server could send.
+    pub fn is_empty(&self) -> bool {
+        self.remotes.0.iter().all(|remote| remote.applied.is_none())
+    }
+
     /// The viewer that keeps what this screen shows of `player`.
     fn home<'a>(&self, player: PlayerId, game: &'a mut Match) -> Option<&'a mut Viewer> {
         let viewer = game.viewers.entry(if self.link.is_some() { self.viewer? } else { player }).or_default();
@@ -233,11 +238,11 @@ impl Screen {
             });
         }
         // A slice with nothing to send leaves a gap of whole ticks. Any other long gap was made on the way.
-        let gap = this.0 - last.0;
+        let gap = this.1 - last.1;
         let off_grid = Span((gap + tick / 2).0.checked_rem(tick.0)?) - tick / 2;
-        let is_bent =
-            !delivery.at_sender && self.link.is_some() && gap > tick && off_grid.abs() > SERVER_LOOP;
-        (delivery.held || is_bent).then_some(Starvation::Late)
+        let is_bent = delivery.as_sent && !delivery.at_sender && off_grid.abs() > SERVER_LOOP;
+        let is_stretched = this.0 - last.0 > tick * 3 / 2 && (is_bent || gap <= tick * 3 / 2);
+        (delivery.held || is_stretched).then_some(Starvation::Late)
     }
 
     fn apply(

@@ -27,7 +27,10 @@ pub(super) struct Session {
     pub place: Option<usize>,
     /// The shooter and the id of the shot or explosion that it carried last.
     pub showing: Option<(PlayerId, i32)>,
+    /// When the server last sent it positions, and other messages.
     pub last_broadcast: Option<CaptureTime>,
+    pub last_told: Option<CaptureTime>,
+    resting: bool,
     /// The server speaks another protocol.
     foreign: bool,
     packets: u64,
@@ -43,6 +46,8 @@ impl Session {
             place: None,
             showing: None,
             last_broadcast: None,
+            last_told: None,
+            resting: false,
             foreign: false,
             packets: 0,
             unreadable: 0,
@@ -73,6 +78,15 @@ impl Session {
 
     pub fn label(&self, name: &str, recording: &mut Recording) {
         self.link_in(recording).into_iter().for_each(|link| link.name = Some(printable(name)));
+    }
+
+    /// While no one else is alive the server has nothing to send, and its silence is no stall.
+    pub fn rest(&mut self, resting: bool, delivery: &Delivery, recording: &mut Recording) {
+        if std::mem::replace(&mut self.resting, resting) != resting
+            && let Some(link) = self.link_in(recording)
+        {
+            link.down.resting.insert((if delivery.as_sent { delivery.seen } else { delivery.sent }, resting));
+        }
     }
 
     /// Takes a packet that has been read to its end.

@@ -54,6 +54,8 @@ pub(super) struct Track {
     floor: Option<f32>,
     /// Of the owner's sending.
     pub cadence: Cadence,
+    /// How far its arrivals at the server usually are from that.
+    jitter: Span,
     last_sent: Option<CaptureTime>,
     last_arrived: Option<CaptureTime>,
     /// When the position last relayed had reached the server, and its life. `None` after a loss.
@@ -62,9 +64,14 @@ pub(super) struct Track {
     newest_relayed: Option<CaptureTime>,
 }
 
+/// Whether a client sends too seldom to have something new for every server slice.
+fn is_slower(interval: Span, tick: Span) -> bool {
+    interval > tick + Span::from_millis(1)
+}
+
 impl Track {
     pub fn restart(&mut self) {
-        *self = Self { cadence: std::mem::take(&mut self.cadence), ..Self::default() };
+        *self = Self { cadence: std::mem::take(&mut self.cadence), life: self.life, ..Self::default() };
     }
 
     pub fn has_begun(&self) -> bool {
@@ -88,7 +95,14 @@ impl Track {
     }
 
     /// A position on its way to the server.
-    pub fn reported(&mut self, position: Position, alive: bool, delivery: &Delivery, player: &mut Player) {
+    pub fn reported(
+        &mut self,
+        position: Position,
+        alive: bool,
+        delivery: &Delivery,
+        tick: Span,
+        player: &mut Player,
+    ) {
         let steps = i64::from(delivery.skipped) + 1;
         if delivery.as_sent {
             if let Some(last) = self.last_sent.replace(delivery.seen).filter(|_| steps == 1) {
@@ -106,7 +120,13 @@ impl Track {
             // What loss adds to a position's age is not the send rates' doing.
             self.last_relayed = self.last_relayed.filter(|_| steps == 1 && !delivery.held);
             let gap = self.last_arrived.replace(arrived).map(|last| arrived - last);
-            let on_time = gap.zip(self.cadence.interval()).is_some_and(|(gap, usual)| gap <= usual + ON_TIME);
+            let usual = self.cadence.interval();
+            let late_by = gap.zip(usual).filter(|_| steps == 1).map(|(gap, usual)| gap - usual);
+            let wobble = late_by.map_or(self.jitter, |by| by.abs().min(tick));
+            self.jitter += (wobble - self.jitter) / 16;
+            // Where the two rates are equal, only a link with no jitter leaves them to blame.
+            let can_beat = usual.is_some_and(|usual| is_slower(usual, tick)) || self.jitter < ON_TIME;
+            let on_time = can_beat && late_by.is_some_and(|by| by <= ON_TIME + self.jitter);
             let Some(sample) = self.find(&position, delivery.sent) else { return };
             sample.arrived = Some(arrived);
             sample.excuse = match sample.excuse {
@@ -175,9 +195,9 @@ impl Track {
                 .then(|| Span::from_secs_f64((last.position.feet.distance(position.feet) / speed).into()))
         });
         step.into_iter().for_each(|step| self.cadence.add(step));
-        let is_slower = self.cadence.interval().is_some_and(|interval| interval > tick + ON_TIME / 2);
+        let can_beat = self.cadence.interval().is_some_and(|interval| is_slower(interval, tick));
         let skipped_none = step.is_none_or(|step| step < tick * 3 / 2);
-        let excuse = if is_slower && skipped_none { Starvation::Beating } else { Starvation::Late };
+        let excuse = if can_beat && skipped_none { Starvation::Beating } else { Starvation::Late };
         Sample { excuse, ..self.sample(position, true, delivery.seen, delivery.sent - travel, step) }
     }
 

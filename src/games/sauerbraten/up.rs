@@ -18,8 +18,9 @@ impl Server {
         // The third channel carries a bare map file.
         let Some(link) = session.link.filter(|_| delivery.channel < 2) else { return };
         if let Some(machine) = session.screen.viewer.filter(|_| delivery.after_gap) {
-            // The capture may have missed a spawn.
+            // The capture may have missed a spawn, and the claims that waited behind it come after their damage.
             self.world.roster.at(machine).unplaced = false;
+            self.world.ledger.note_gap(delivery.sent..=delivery.read);
         }
         let mut messages = Messages::new(delivery.payload, Way::Up, self.world.mode);
         for mut message in &mut messages {
@@ -58,10 +59,11 @@ impl Server {
         // Until it hears of its death, a client goes on sending the life that the server has ended.
         let is_next_life = actor.offered.is_some_and(|life| (life & 1 != 0) == position.stance.life_bit());
         let alive = is_next_life || actor.latest() != Some(Change::Died);
+        let tick = self.world.tick();
         if let Some(game) = self.world.game(delivery.sent, recording) {
             let actor = self.world.roster.at(id);
             let player = actor.enrol(id, game);
-            actor.track.reported(position, alive, delivery, player);
+            actor.track.reported(position, alive, delivery, tick, player);
         }
     }
 
@@ -85,6 +87,9 @@ impl Server {
             number::SHOOT => {
                 let (id, weapon) = (fields.int(), Weapon::numbered(fields.int()));
                 let firing = Firing { shooter: player, id, weapon, from: fields.point(), to: fields.point() };
+                if delivery.held && self.world.ledger.knows(&firing) {
+                    return;
+                }
                 let sent = self.world.roster.at(player).track.evened(delivery);
                 let Some(round) = self.world.fire(firing, machine, sent, recording) else { return };
                 round.first_hand = true;

@@ -187,11 +187,6 @@ impl World {
         self.ledger.pending.back_mut()
     }
 
-    /// Whether a shot is done with, so that a late copy of its echo is no new one.
-    pub fn has_settled(&self, firing: &Firing) -> bool {
-        self.ledger.settled.contains(&(firing.shooter, firing.id, firing.to))
-    }
-
     fn elapsed(&self, clock: i32) -> Span {
         Span::from_millis(clock.into()) * 100 / self.speed.clamp(10, 1000).into()
     }

@@ -10,6 +10,10 @@ use crate::netcode::{CaptureTime, Span};
 use crate::recording::{LinkId, Recording};
 use crate::transport::Way;
 
+/// How long a missing reliable packet is waited for, besides some round trips; and the longest in all.
+const PATIENCE: Span = Span::from_secs(1);
+const LONGEST_PATIENCE: Span = Span::from_secs(12);
+
 /// One direction, as it passed one end.
 #[derive(Clone, Debug)]
 struct Passage {
@@ -22,6 +26,7 @@ struct Passage {
 struct Passages {
     sent: Passage,
     read: Option<Passage>,
+    last_seen: Option<CaptureTime>,
     /// How the latest datagram's moment at the capture relates to its ends.
     timing: Timing,
 }
@@ -114,6 +119,7 @@ pub(super) struct Connection<A: Application> {
     pub leaving: Option<CaptureTime>,
     /// As the capture had reported them by the last datagram.
     capture_drops: Option<u64>,
+    longest_silence: Span,
     ways: [Passages; 2],
     health: Health,
 }
@@ -121,7 +127,7 @@ pub(super) struct Connection<A: Application> {
 impl<A: Application> Connection<A> {
     pub fn new(link: LinkId, session: A::Session, connect_id: Option<u32>, at: CaptureTime) -> Self {
         let sent = Passage { stream: Stream::new(connect_id.is_some()), acks: Acks::default() };
-        let passages = Passages { sent, read: None, timing: Timing::default() };
+        let passages = Passages { sent, read: None, last_seen: None, timing: Timing::default() };
         let (session, ways, health) = (Some(session), [passages.clone(), passages], Health::new(at));
         Self {
             link,
@@ -131,6 +137,7 @@ impl<A: Application> Connection<A> {
             last_seen: at,
             leaving: None,
             capture_drops: None,
+            longest_silence: Span::ZERO,
             ways,
             health,
         }
@@ -148,7 +155,10 @@ impl<A: Application> Connection<A> {
         self.tags[way as usize] = Some(envelope.tag);
         self.health.compressed |= envelope.compressed;
         let timing = self.timing(way, datagram);
-        self.ways[way as usize].timing = timing;
+        let passages = &mut self.ways[way as usize];
+        passages.timing = timing;
+        let silence = passages.last_seen.replace(datagram.at).map_or(Span::ZERO, |last| datagram.at - last);
+        self.longest_silence = self.longest_silence.max(silence);
         let drops = recording.capture_drops;
         let mut capture_failed =
             envelope.cut | self.capture_drops.replace(drops).is_some_and(|before| before < drops);
@@ -169,16 +179,27 @@ impl<A: Application> Connection<A> {
         }
     }
 
-    /// Gives up on packets that the capture must have missed.
+    /// Gives up on packets that the capture must have missed, because ENet would have sent them by now.
     pub fn expire(&mut self, now: CaptureTime, app: &mut A, recording: &mut Recording) {
         let Some(session) = &mut self.session else { return };
+        let round_trip = self.ways[0].usual_answer() + self.ways[1].usual_answer();
+        // After an outage, the wait between resends has grown about as long as the outage.
+        let resent_by = match self.health.is_suspect(now) {
+            true => round_trip * 4 + PATIENCE / 4,
+            false if round_trip == Span::ZERO => LONGEST_PATIENCE,
+            false => (round_trip * 16 + PATIENCE + self.longest_silence * 2).min(LONGEST_PATIENCE),
+        };
+        let mut missed = false;
         for (way, passages) in Way::BOTH.into_iter().zip(&mut self.ways) {
             let timing = passages.timing;
             passages.each(Ends::BOTH, |passage, ends| {
                 let mut out =
                     |passed: Passed| app.deliver(session, &timing.deliver(passed, way, ends, now), recording);
-                passage.stream.expire(now, &mut out);
+                missed |= passage.stream.expire(now.min(self.last_seen), resent_by, &mut out);
             });
+        }
+        if let Some(link) = missed.then(|| recording.link_mut(self.link)).flatten() {
+            self.health.capture_failed(now, link);
         }
     }
 

@@ -11,8 +11,9 @@ use super::wire::{Command, Content};
 /// How many datagrams back a late or repeated one can still be placed.
 const REMEMBERED: usize = 64;
 const UNSEQUENCED: usize = 256;
-/// A rival gains 2 with each of its packets, and loses 3 with each of the followed counter's.
-const LEAD_TO_TAKE_OVER: u32 = 32;
+/// A restart hides the losses just before it, so it costs a counter as much as this many packets earn it.
+const RESTART_COST: i64 = 4;
+const LEAD_TO_TAKE_OVER: i64 = 16;
 
 /// The packets of one counter that a datagram holds.
 #[derive(Clone, Copy, Debug)]
@@ -34,10 +35,11 @@ impl Run {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Counter {
-    /// A channel, or [`UNSEQUENCED`].
-    followed: Option<usize>,
-    /// The last other counter seen, and its lead over the followed one.
-    rival: (usize, u32),
+    /// Places in `scores`: the counter that is followed, and one that is about to be.
+    followed: usize,
+    rival: Option<usize>,
+    /// Each counter (a channel, or [`UNSEQUENCED`]) with its latest reliable packet, and how well it has shown loss so far.
+    scores: Vec<(usize, u16, i64)>,
     /// The latest datagrams with their numbers, newest last.
     recent: VecDeque<(Run, u32)>,
     newest: u32,
@@ -46,6 +48,8 @@ pub(super) struct Counter {
     /// Of the datagram being read.
     run: Option<Run>,
     has_other: bool,
+    /// It has a packet on the followed channel, reliable or not.
+    has_followed: bool,
     /// Datagrams since the last numbered one that held only other counters' packets.
     others_since: u32,
     /// How many numbered datagrams in a row have held other counters' packets too, with none between.
@@ -66,13 +70,29 @@ impl Counter {
         let (counter, epoch, value) = match command.content {
             Content::Unreliable { counter, .. } => (usize::from(command.channel), command.sequence, counter),
             Content::Unsequenced { group } => (UNSEQUENCED, 0, group),
+            Content::Reliable { .. } => {
+                self.has_followed |= self
+                    .scores
+                    .get(self.followed)
+                    .is_some_and(|score| score.0 == usize::from(command.channel));
+                return;
+            }
             _ => return,
         };
-        if *self.followed.get_or_insert(counter) != counter {
-            (self.has_other, self.rival) = (true, (counter, self.rival.1 + 2));
+        let place = self.scores.iter().position(|score| score.0 == counter).unwrap_or_else(|| {
+            self.scores.push((counter, epoch, 0));
+            self.scores.len() - 1
+        });
+        let (_, last_epoch, score) = &mut self.scores[place];
+        *score += if std::mem::replace(last_epoch, epoch) == epoch { 1 } else { 1 - RESTART_COST };
+        if place != self.followed {
+            self.has_other = true;
+            if self.scores[place].2 > self.scores[self.followed].2 + LEAD_TO_TAKE_OVER {
+                self.rival = Some(place);
+            }
             return;
         }
-        self.rival.1 = self.rival.1.saturating_sub(3);
+        self.has_followed = true;
         let run =
             self.run.get_or_insert(Run { epoch, first: value, last_epoch: epoch, last: value, count: 0 });
         (run.last_epoch, run.last, run.count) = (epoch, value, run.count.saturating_add(1));
@@ -81,9 +101,18 @@ impl Counter {
     pub fn finish(&mut self) -> Option<Numbered> {
         let has_other = std::mem::take(&mut self.has_other);
         let numbered = self.run.take().and_then(|run| self.place(run, has_other));
-        self.others_since = if numbered.is_some() { 0 } else { self.others_since + u32::from(has_other) };
-        if self.rival.1 > LEAD_TO_TAKE_OVER {
-            *self = Self { followed: Some(self.rival.0), newest: self.newest, ..Self::default() };
+        self.others_since = if std::mem::take(&mut self.has_followed) {
+            0
+        } else {
+            self.others_since.saturating_add(has_other.into())
+        };
+        if let Some(followed) = self.rival {
+            *self = Self {
+                followed,
+                scores: std::mem::take(&mut self.scores),
+                newest: self.newest,
+                ..Self::default()
+            };
         }
         numbered
     }

@@ -13,7 +13,7 @@ const SUSPECT: Span = Span::from_secs(5);
 const MOST_PROOFS: i64 = 12;
 /// How many packets back a fate is still revised.
 const REVISABLE: usize = 1024;
-/// The throttle spreads what it drops, so a longer run missing at the sender is the capture's doing.
+/// The throttle spreads what it drops. A sender's packets missing from a longer silence are the capture's doing.
 const LONGEST_THROTTLED_SILENCE: Span = Span::from_millis(100);
 
 /// A peer that gets no answer at all gives up well before it has sent this many datagrams.
@@ -40,6 +40,7 @@ pub(super) struct Health {
     ways: [Flowing; 2],
     pub trips: RoundTrips,
     last_seen: CaptureTime,
+    silence_ended: CaptureTime,
     /// The latest proof that the capture misses packets.
     faulty: Option<CaptureTime>,
     proofs: i64,
@@ -66,7 +67,16 @@ impl Health {
             bytes: 0,
         };
         let (ways, trips) = (Way::BOTH.map(flowing), RoundTrips::default());
-        Self { ways, trips, last_seen: at, faulty: None, proofs: 0, merged: false, compressed: false }
+        Self {
+            ways,
+            trips,
+            last_seen: at,
+            silence_ended: CaptureTime::MIN,
+            faulty: None,
+            proofs: 0,
+            merged: false,
+            compressed: false,
+        }
     }
 
     /// Takes each command of a datagram's first sighting. `fresh` is false for one that has passed before.
@@ -81,7 +91,9 @@ impl Health {
     pub fn record(&mut self, way: Way, datagram: &Datagram, at_sender: bool, link: &mut Link) {
         self.trips.sighted(way, datagram, link);
         self.merged |= matches!(datagram.sighting, Sighting::Leaving(FarEnd::At(_)));
-        let silence = datagram.at - std::mem::replace(&mut self.last_seen, datagram.at);
+        if datagram.at - std::mem::replace(&mut self.last_seen, datagram.at) > LONGEST_THROTTLED_SILENCE {
+            self.silence_ended = datagram.at;
+        }
         let flowing = &mut self.ways[way as usize];
         if !datagram.is_second_sighting() {
             (flowing.datagrams, flowing.bytes) =
@@ -99,7 +111,7 @@ impl Health {
             Order::Duplicate => return,
         };
         flowing.numbered += u64::from(skipped) + 1;
-        if at_sender && skipped >= 3 && silence > LONGEST_THROTTLED_SILENCE {
+        if at_sender && skipped >= 3 && datagram.at - self.silence_ended < LONGEST_THROTTLED_SILENCE {
             self.capture_failed(datagram.at, link);
         }
         let suspect = self.is_suspect(datagram.at);

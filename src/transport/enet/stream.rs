@@ -14,8 +14,6 @@ use crate::netcode::{CaptureTime, Span};
 const MOST_WAITING: usize = 4096;
 /// Larger packets, which are file transfers, are passed over.
 const LARGEST_PACKET: u32 = 1 << 20;
-/// ENet sends a lost command again well within this, so one still missing is the capture's fault.
-const PATIENCE: Span = Span::from_secs(10);
 /// When a capture starts mid-connection, what seems missing may have been delivered before it began.
 const EARLY_PATIENCE: Span = Span::from_secs(1);
 const UNSEQUENCED_REMEMBERED: usize = 64;
@@ -201,18 +199,21 @@ impl Stream {
         channel.admit(entry, None, out) && !began_lately
     }
 
-    /// Gives up on what has been missing for too long.
-    pub fn expire(&mut self, now: CaptureTime, out: &mut impl FnMut(Passed)) {
+    /// Gives up on what has been missing for longer than `patience`. Returns true if the capture must have missed it.
+    pub fn expire(&mut self, now: CaptureTime, patience: Span, out: &mut impl FnMut(Passed)) -> bool {
+        let mut missed = false;
         for channel in &mut self.channels {
             while let Some(since) = channel.waiting.front().map(|first| first.0.seen) {
                 let early = channel.joined.is_some_and(|joined| since - joined < EARLY_PATIENCE);
-                if now - since < if early { EARLY_PATIENCE } else { PATIENCE } {
+                if now - since < if early { patience.min(EARLY_PATIENCE) } else { patience } {
                     break;
                 }
+                missed |= !early;
                 channel.skip_gap();
                 channel.release(out);
             }
         }
+        missed
     }
 
     /// Whether a command follows closely on what this stream has carried.

@@ -23,11 +23,7 @@ fn a_demo_has_the_kills_hits_and_tracks_of_its_match_and_disputes_nothing() {
         outcomes(&study.recording),
         captured.shots.iter().filter(|shot| judge(shot).outcome == Outcome::Hit),
     );
-    assert!(
-        theirs
-            .map(|shot| ours[&(shot.shooter, shot.game_ms.unwrap())])
-            .all(|outcome| outcome == Outcome::Hit)
-    );
+    assert!(theirs.map(|shot| ours[&key(shot)]).all(|outcome| outcome == Outcome::Hit));
     assert!(ours.values().all(|outcome| !outcome.is_disputed()) && !game.limits.is_empty());
     assert!(game.players[&ALPHA].states.len() * 10 > captured.players[&ALPHA].states.len() * 9);
     assert!(game.viewers[&ALPHA].lanes.iter().any(|lane| lane.title == "Raw pj" && lane.bars.len() > 300));

@@ -25,7 +25,7 @@ fn certain_outcomes(recording: &Recording, clean: &Recording) -> usize {
     let expected = outcomes(clean);
     let certain: Vec<_> = shots(recording).filter(|shot| judge(shot).certain).collect();
     for shot in &certain {
-        assert_eq!(judge(shot).outcome, expected[&(shot.shooter, shot.game_ms.unwrap())], "{shot:#?}");
+        assert_eq!(judge(shot).outcome, expected[&key(shot)], "{shot:?}");
     }
     certain.len()
 }
@@ -120,11 +120,12 @@ fn what_the_capture_dropped_or_cut_is_neither_loss_nor_a_dud() {
         one.payload.truncate(54);
         true
     };
-    for spoil in [drop_some, cut_all] {
+    for (spoil, still_certain) in [(drop_some, 240), (cut_all, 0)] {
         let (mut seen, mut random) = (captured(&["modes/server"]), Pcg64::seed_from_u64(8));
         seen.retain_mut(|one| spoil(one, &mut random));
         let recording = decode(seen);
-        assert!(certain_outcomes(&recording, &MODES) > 100);
+        let certain = certain_outcomes(&recording, &MODES);
+        assert!(certain >= still_certain, "{certain}");
         assert!(warns_of(&recording, "capture lacks"));
         for link in recording.links.values() {
             let loss = LinkHealth::of(link, None).worst_loss_percent();

@@ -68,7 +68,13 @@ fn shots(recording: &Recording) -> impl Iterator<Item = &Arc<Shot>> {
     recording.matches.values().flat_map(|game| game.shots.iter())
 }
 
-/// Each shot's outcome, by its shooter and id.
-fn outcomes(recording: &Recording) -> BTreeMap<(PlayerId, i64), Outcome> {
-    shots(recording).map(|shot| ((shot.shooter, shot.game_ms.unwrap()), judge(shot).outcome)).collect()
+/// Ids restart at each map, so the muzzle is part of what names a shot.
+type Key = (PlayerId, Option<i64>, Option<[u32; 3]>);
+
+fn key(shot: &Shot) -> Key {
+    (shot.shooter, shot.game_ms, shot.client.ray.map(|ray| ray.origin.to_array().map(f32::to_bits)))
+}
+
+fn outcomes(recording: &Recording) -> BTreeMap<Key, Outcome> {
+    shots(recording).map(|shot| (key(shot), judge(shot).outcome)).collect()
 }
