@@ -1,1 +1,52 @@
+//! The telemetry format: reading it, emitting it, and cutting clips.
 
+mod clips;
+mod emitter;
+mod example;
+mod links;
+mod shots;
+mod text;
+
+use std::sync::Arc;
+
+use lagscope::probe::{self, Event};
+use lagscope::session::{self, Input, Options, Study};
+
+/// Uses every event and field of version 1. It never changes, and every later lagscope must open it.
+const SAMPLE: &str = include_str!("version-1.jsonl");
+
+fn open(logs: &[&str]) -> Arc<Study> {
+    let inputs =
+        logs.iter().zip(1..).map(|(log, n)| Input::bytes(format!("log{n}"), log.as_bytes().to_vec()));
+    session::open(&Vec::from_iter(inputs), &Options::default()).unwrap()
+}
+
+/// Each shot's cause, or its outcome if it has none.
+fn verdicts(study: &Study) -> Vec<&'static str> {
+    let judgements = study.findings.shots.iter().map(|shot| &shot.judgement);
+    judgements.map(|it| it.cause.map_or(it.outcome.name(), |cause| cause.name())).collect()
+}
+
+fn warnings(study: &Study) -> Vec<&str> {
+    study.recording.warnings.iter().map(|warning| warning.problem.as_str()).collect()
+}
+
+fn events(log: &str) -> Vec<Event> {
+    log.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn log(events: impl IntoIterator<Item = Event>) -> String {
+    let mut bytes = Vec::new();
+    events.into_iter().for_each(|event| probe::write(&mut bytes, &event).unwrap());
+    String::from_utf8(bytes).unwrap()
+}
+
+/// The sample's first match, with only the kinds of event for which `keep` holds.
+fn sample_with(keep: impl Fn(&str) -> bool) -> String {
+    let lines = SAMPLE.lines().take_while(|line| !line.contains("new_match"));
+    lines.filter(|line| keep(line.split('"').nth(1).unwrap())).flat_map(|line| [line, "\n"]).collect()
+}
+
+fn is_from_client(kind: &str) -> bool {
+    ["received", "input_sent", "frame", "correction", "fired"].contains(&kind)
+}
