@@ -1,5 +1,6 @@
 //! The seconds around a shot as a small telemetry file, for attaching to a bug report.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use crate::analysis::JudgedShot;
@@ -12,14 +13,27 @@ use crate::session::Study;
 ///
 /// For one without names, give it [`Study::anonymised`].
 pub fn write(study: &Study, shot: &JudgedShot, mut out: impl Write) -> io::Result<()> {
-    // A live session keeps a disputed shot after it has let go of the match around it.
-    let forgotten = Match {
-        title: shot.setting.title.clone(),
-        map: shot.setting.map.clone(),
-        unit: shot.setting.unit.clone(),
-        simulated: shot.setting.simulated,
+    let game_match = study.match_of(shot).map_or_else(|| Cow::Owned(remembered(shot)), Cow::Borrowed);
+    excerpt(&study.recording, &game_match, &shot.shot)
+        .iter()
+        .try_for_each(|event| probe::write(&mut out, event))
+}
+
+/// A live session keeps a disputed shot after it has let go of the match around it.
+fn remembered(JudgedShot { shot, names, setting, .. }: &JudgedShot) -> Match {
+    let mut game_match = Match {
+        title: setting.title.clone(),
+        map: setting.map.clone(),
+        unit: setting.unit.clone(),
+        update_word: setting.update_word,
+        simulated: setting.simulated,
         ..Match::default()
     };
-    let events = excerpt(&study.recording, study.match_of(shot).unwrap_or(&forgotten), &shot.shot);
-    events.iter().try_for_each(|event| probe::write(&mut out, event))
+    let players = [
+        Some((shot.shooter, &names.shooter)),
+        shot.subject.zip(names.subject.as_ref()),
+        shot.server.verdict.target().zip(names.server_target.as_ref()),
+    ];
+    players.into_iter().flatten().for_each(|(id, name)| game_match.name_player(id, shot.at, name));
+    game_match
 }

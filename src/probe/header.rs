@@ -13,6 +13,8 @@ record! {
         map: Option<Text>,
         /// The short name of the unit of length, such as `m`.
         unit: Option<Text>,
+        /// What the game calls an update, such as `snapshot`.
+        update_word: Option<Text>,
         /// `z` if left out.
         up: Option<Axis>,
         /// As in Unity and Unreal. Without it, their pictures come out mirrored.

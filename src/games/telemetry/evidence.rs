@@ -12,27 +12,27 @@ use crate::recording::{
     Basis, Fact, Fault, Flag, Guess, Journey, Notice, PlayerId, Rewind, Shot, Side, Verdict, printable,
 };
 
-const MAX_CLAUSES: usize = 1024;
-const MAX_CLAUSE_CHARS: usize = 200;
+const MAX_PHRASES: usize = 1024;
+const MAX_PHRASE_CHARS: usize = 200;
 
 pub fn weapon(name: Option<&str>) -> Cow<'static, str> {
     name.map_or("weapon".into(), |name| printable(name).to_lowercase().into())
 }
 
-/// A reason for a refusal, kept once for the life of the program: a game has only a few.
+/// A reason for a refusal.
 pub fn clause(reason: &str) -> &'static str {
+    lasting(reason).unwrap_or("of a reason that is in its log")
+}
+
+/// A phrase that is kept once for the life of the program, as a game has only a few. `None` past a limit.
+pub fn lasting(phrase: &str) -> Option<&'static str> {
     static KEPT: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-    let reason: String = printable(reason).chars().take(MAX_CLAUSE_CHARS).collect();
+    let phrase: String = printable(phrase).chars().take(MAX_PHRASE_CHARS).collect();
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    match kept.get(reason.as_str()) {
-        Some(known) => known,
-        None if kept.len() >= MAX_CLAUSES || reason.is_empty() => "of a reason that is in its log",
-        None => {
-            let reason = &*reason.leak();
-            kept.insert(reason);
-            reason
-        }
+    if !phrase.is_empty() && kept.len() < MAX_PHRASES && !kept.contains(phrase.as_str()) {
+        kept.insert(phrase.clone().leak());
     }
+    kept.get(phrase.as_str()).copied()
 }
 
 pub fn to_shot(given: &Evidence, axes: Axes) -> Shot {

@@ -51,6 +51,7 @@ fn header(game_match: &Match) -> Header {
     Header {
         map: game_match.map.as_deref().map(text),
         unit: Some(game_match.unit.clone()),
+        update_word: Some(game_match.update_word.into()),
         tick: Some(seconds(game_match.tick.0)),
         longest_step: Some(seconds(game_match.longest_step.0)),
         rewind: game_match.rewind.map(Into::into),

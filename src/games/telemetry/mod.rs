@@ -14,7 +14,5 @@ pub(crate) use excerpt::excerpt;
 pub(crate) use read::Inbox;
 pub use read::{is_telemetry, open};
 
-pub use crate::probe::write;
-
 /// As in [`Link::game`](crate::recording::Link::game).
 const NAME: &str = "telemetry";

@@ -126,7 +126,6 @@ impl Client {
         });
         let up = self.up.settle(now, drops, &mut link.up, |_, _, _| {});
         link.vantage = match (self.heard.ever(), self.down.sender.ever() || self.up.receiver.ever()) {
-            _ if self.modelled && self.down.receiver.ever() && !self.down.sender.ever() => Vantage::Unknown,
             (true, true) => Vantage::Both,
             (true, false) => Vantage::Client,
             (false, true) => Vantage::Server,

@@ -12,7 +12,7 @@ use super::world::{MAX_PLAYERS, World};
 use crate::games::telemetry::{NAME, evidence};
 use crate::netcode::{CaptureTime, Span};
 use crate::probe::{Event, Join};
-use crate::recording::{EventKind, Link, LinkId, Match, MatchId, Notice, PlayerId, Recording, Shot};
+use crate::recording::{EventKind, Link, LinkId, Match, MatchId, Notice, PlayerId, Recording, Shot, Vantage};
 
 /// The tick of a match until it has been given or measured.
 const USUAL_TICK: Span = Span::from_millis(50);
@@ -31,13 +31,14 @@ pub struct Play {
     /// Those who have joined, and whether they are still there.
     present: BTreeMap<u32, bool>,
     newest: CaptureTime,
+    /// Its events were cut from a recording, so they do not tell where that was taken.
+    is_clip: bool,
 }
 
 impl Play {
     pub fn begin(at: CaptureTime, rules: &Rules, recording: &mut Recording) -> Self {
         let mut game_match = Match {
             game: NAME,
-            update_word: "update",
             has_game_clock: true,
             tick: USUAL_TICK,
             start: at,
@@ -47,7 +48,18 @@ impl Play {
         rules.describe(&mut game_match);
         let (world, clients, server, drops, pairs, present) = Default::default();
         let id = recording.add_match(game_match);
-        Self { id, world, clients, server, logs_verdicts: false, drops, pairs, present, newest: at }
+        Self {
+            id,
+            world,
+            clients,
+            server,
+            logs_verdicts: false,
+            drops,
+            pairs,
+            present,
+            newest: at,
+            is_clip: false,
+        }
     }
 
     /// Takes up what the headers now say.
@@ -66,6 +78,7 @@ impl Play {
             Event::Sent(_) | Event::InputReceived(_) | Event::Judged(_) | Event::Tick(_) => {
                 self.server.note(at)
             }
+            Event::Evidence(_) => self.is_clip = true,
             Event::Dropped(dropped) => {
                 recording.capture_drops = recording.capture_drops.saturating_add(dropped.count);
                 self.drops.note(at);
@@ -226,6 +239,9 @@ impl Play {
         for client in self.clients.values() {
             if let Some(link) = recording.link_mut(client.link) {
                 link.closed.get_or_insert(self.newest);
+                if self.is_clip {
+                    link.vantage = Vantage::Unknown;
+                }
             }
         }
         if let Some(game_match) = recording.match_mut(self.id) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::games::telemetry::convert::{Axes, length, span};
+use crate::games::telemetry::evidence::lasting;
 use crate::netcode::{DrawRule, Extrapolate, Interpolate, Shape, Smoothing, Span, Straight};
 use crate::probe::{Draw, Header, Join};
 use crate::recording::{Basis, Fact, Match, Notice, printable};
@@ -24,7 +25,8 @@ impl Rules {
         macro_rules! keep {
             ($($field:ident),*) => { $(new.$field = new.$field.or(old.$field);)* };
         }
-        keep!(game, map, unit, up, tick, longest_step, shape, draw, rewind, muzzle_rounding, scenario);
+        keep!(game, map, unit, update_word, up, scenario);
+        keep!(tick, longest_step, shape, draw, rewind, muzzle_rounding);
         new.left_handed |= old.left_handed;
         new.simulated |= old.simulated;
         for (list, mut all) in [(&mut new.settings, old.settings), (&mut new.limits, old.limits)] {
@@ -64,6 +66,7 @@ impl Rules {
         game_match.title = printable(header.game.as_deref().unwrap_or("Telemetry"));
         game_match.map = header.map.as_deref().map(printable);
         game_match.unit = header.unit.as_deref().map_or("u".into(), |unit| printable(unit).into());
+        game_match.update_word = header.update_word.as_deref().and_then(lasting).unwrap_or("update");
         game_match.simulated = header.simulated;
         game_match.scenario = header.scenario.as_deref().map(Into::into);
         game_match.rewind = header.rewind.map(Into::into);
