@@ -261,11 +261,11 @@ impl Words<'_> {
             (Verdict::Hit(_), None) => "hit".to_owned(),
         };
         let Some(margin) = margin else { return vec![Fact::new(label, verdict, side.basis)] };
-        let passed = format!(
-            "{} {} the hit shape",
-            self.length(margin),
-            if margin < 0.0 { "outside" } else { "inside" }
-        );
+        let struck_another = side.verdict.target().is_some_and(|id| Some(id) != self.0.shot.subject);
+        let shape =
+            if struck_another { format!("{}'s hit shape", self.subject()) } else { "the hit shape".into() };
+        let passed =
+            format!("{} {} {shape}", self.length(margin), if margin < 0.0 { "outside" } else { "inside" });
         if side.basis == side.geometry {
             return vec![Fact::new(label, format!("{verdict}, {passed}"), side.basis)];
         }
