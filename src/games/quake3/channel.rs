@@ -1,6 +1,6 @@
 //! One connection's netchan: which variant it is, its keys, and the messages that they open.
 
-use super::unlock::Locksmith;
+use super::unlock::{Locked, Locksmith};
 use super::wire::client::{ClientMessage, Lead, key_of_command};
 use super::wire::netchan::{self, Fragments, Header, Variant, ahead};
 use super::wire::server::{self, ServerMessage};
@@ -52,16 +52,20 @@ pub struct Channel {
     /// By the way that they were sent.
     pub logs: [CommandLog; 2],
     pub feed: Option<u32>,
+    /// The highest sequence each way.
+    pub newest: [Option<u32>; 2],
     is_ioq3: bool,
     challenge: Option<u32>,
     /// What the last checksum that did not fit would make of the challenge.
     implied_challenge: Option<u32>,
-    newest: [Option<u32>; 2],
+
     stray: [Option<u32>; 2],
     fragments: [Fragments; 2],
     plain: Vec<u8>,
-    locksmith: Locksmith,
-    failures: u32,
+    locksmiths: [Locksmith; 2],
+    /// The low byte of the challenge, where that has been worked out.
+    found_challenge: Option<u8>,
+    failures: [u32; 2],
 }
 
 impl Channel {
@@ -97,7 +101,7 @@ impl Channel {
             self.implied_challenge = header.implied_challenge().or(self.implied_challenge);
             self.stray[way as usize] = Some(header.sequence);
             return Belonging::Stray;
-        } else if self.challenge.is_none() && self.locksmith.challenge.is_none() {
+        } else if self.challenge.is_none() && self.found_challenge.is_none() {
             self.implied_challenge = header.implied_challenge().or(self.implied_challenge);
         }
         self.admit_sequence(way, header.sequence)
@@ -137,57 +141,57 @@ impl Channel {
         } else {
             body
         };
-        match way {
-            Way::Down => self.read_down(message, header.sequence),
-            Way::Up => self.read_up(message),
+        self.lead = (way == Way::Up).then(|| Lead::of(message));
+        if !self.is_ioq3 && !self.unscramble(way, header.sequence, message) {
+            return Reading::Locked;
         }
-    }
-
-    fn read_down(&mut self, message: &[u8], sequence: u32) -> Reading {
-        let mut message = message;
-        if !self.is_ioq3 {
-            let number = server::acknowledged_command(message);
-            let challenge = self.challenge.map(|challenge| challenge as u8);
-            let seen = self.logs[Way::Up as usize].text(number);
-            let Some((challenge, text)) = self.locksmith.key(message, sequence, number, challenge, seen)
-            else {
-                return Reading::Locked;
-            };
-            netchan::unscramble(message, Way::Down, challenge ^ sequence as u8, text, &mut self.plain);
-            message = &self.plain;
-        }
-        if self.down.read(message, sequence, &mut self.snapshots).is_err() || !self.down.is_exact {
-            self.failures += 1;
-            if self.failures == FAILURES_TO_DOUBT {
-                self.locksmith = Locksmith::default();
+        let message = if self.is_ioq3 { message } else { &self.plain };
+        let is_sound = match self.lead {
+            None => {
+                self.down.read(message, header.sequence, &mut self.snapshots).is_ok() && self.down.is_exact
             }
-            return Reading::Malformed;
+            Some(lead) => {
+                let text = self.logs[Way::Down as usize].text(lead.server_command);
+                self.seal = match (text, self.feed) {
+                    (None, _) => Some(Seal::Command(lead.server_command)),
+                    (_, None) => Some(Seal::Feed),
+                    _ => None,
+                };
+                let key = self.feed.unwrap_or(0) ^ text.map_or(0, key_of_command);
+                self.up.read(message, key).is_ok() && self.up.is_exact
+            }
+        };
+        let failures = &mut self.failures[way as usize];
+        *failures = if is_sound { 0 } else { failures.saturating_add(1) };
+        if *failures == FAILURES_TO_DOUBT {
+            (self.locksmiths[way as usize], self.found_challenge) = Default::default();
         }
-        self.failures = 0;
-        Reading::Message
+        if is_sound { Reading::Message } else { Reading::Malformed }
     }
 
-    fn read_up(&mut self, message: &[u8]) -> Reading {
-        let mut message = message;
-        let lead = *self.lead.insert(Lead::of(message));
-        let text = self.logs[Way::Down as usize].text(lead.server_command);
-        if !self.is_ioq3 {
-            let challenge = self.challenge.map(|challenge| challenge as u8).or(self.locksmith.challenge);
-            let Some((challenge, text)) = challenge.zip(text) else { return Reading::Locked };
-            let key = challenge ^ (lead.server_id ^ lead.acknowledged) as u8;
-            netchan::unscramble(message, Way::Up, key, text, &mut self.plain);
-            message = &self.plain;
-        }
-        let key = self.feed.unwrap_or(0) ^ text.map_or(0, key_of_command);
-        self.seal = match (text, self.feed) {
-            (None, _) => Some(Seal::Command(lead.server_command)),
-            (_, None) => Some(Seal::Feed),
-            _ => None,
+    /// Puts a legacy message in `plain`, if its key has been seen or can be worked out.
+    fn unscramble(&mut self, way: Way, sequence: u32, message: &[u8]) -> bool {
+        let (salt, command) = match self.lead {
+            Some(lead) => ((lead.server_id ^ lead.acknowledged) as u8, lead.server_command),
+            None => (sequence as u8, server::acknowledged_command(message)),
         };
-        if self.up.read(message, key).is_ok() && self.up.is_exact {
-            Reading::Message
-        } else {
-            Reading::Malformed
-        }
+        let challenge = self.challenge.map(|challenge| challenge as u8).or(self.found_challenge);
+        let seen = challenge.zip(self.logs[way.back() as usize].text(command));
+        let (challenge, text) = match seen {
+            Some(seen) => seen,
+            None => {
+                let Some(key) = self.locksmiths[way as usize].key(Locked { way, message, salt, command })
+                else {
+                    return false;
+                };
+                // Only a client's commands are known well enough to tell the first letter from the challenge.
+                if way == Way::Down {
+                    self.found_challenge = Some(key.challenge);
+                }
+                (key.challenge, &key.text[..])
+            }
+        };
+        netchan::unscramble(message, way, challenge ^ salt, text, &mut self.plain);
+        true
     }
 }

@@ -250,13 +250,14 @@ impl Connection {
             gaps_are_loss: !passage.is_from_start,
         };
         self.screen.offer(offer, passage, snapshot.player.command_time());
-        self.shooter.log.add_state(snapshot, passage, &follower.happenings.new);
-        self.transit.answered(
-            Way::Up,
-            snapshot.player.command_time() as u32,
-            at,
-            recording.link_mut(self.link)?,
-        );
+        self.shooter.log.add_state(snapshot, passage, &follower.happenings.new, follower.in_view.len());
+        let (link, command_time) = (recording.link_mut(self.link)?, snapshot.player.command_time());
+        self.transit.answered(Way::Up, command_time as u32, at, link);
+        let has_run_unseen =
+            self.unread[Way::Up as usize].1 == 0 && !self.shooter.log.has_passed(command_time);
+        if let Some(newest) = self.channel.newest[Way::Up as usize].filter(|_| has_run_unseen) {
+            self.transit.sequences[Way::Up as usize].acknowledged(newest.wrapping_add(1), link);
+        }
         Some(())
     }
 

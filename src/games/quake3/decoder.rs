@@ -127,11 +127,16 @@ impl Server {
         at: CaptureTime,
         recording: &mut Recording,
     ) -> Option<Box<Connection>> {
+        // Stray packets must not keep out a client that has shaken hands.
+        if self.connections.len() >= MAX_CONNECTIONS
+            && self.greetings.contains_key(&client)
+            && let Some((_, mut idle)) = self.connections.extract_if(.., |_, it| !it.has_played()).next()
+        {
+            idle.close(&self.arenas, recording);
+            recording.warn(too_many_connections());
+        }
         if self.connections.len() >= MAX_CONNECTIONS {
-            recording.warn(Notice::new(
-                format_args!("A Quake III server has more than {MAX_CONNECTIONS} connections at once, so the later ones are left out."),
-                "Filter the capture down to the players' addresses.",
-            ));
+            recording.warn(too_many_connections());
             return None;
         }
         let greeting = self.greetings.remove(&client).unwrap_or_default().1;
@@ -146,4 +151,13 @@ impl Server {
         let old = *self.connections.iter().find(is_it).filter(|_| !self.greetings.contains_key(&client))?.0;
         self.connections.remove(&old)
     }
+}
+
+fn too_many_connections() -> Notice {
+    Notice::new(
+        format_args!(
+            "A Quake III server has more than {MAX_CONNECTIONS} connections at once, so some are left out."
+        ),
+        "Filter the capture down to the players' addresses.",
+    )
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::arena::{self, Arenas};
-use super::happenings::{Happening, Happenings};
+use super::happenings::{Happening, Happenings, means_of_death};
 use super::own::{CROUCHED, hit_box, player_id, sane, teleport_bit};
 use super::server_time;
 use super::settings::Settings;
@@ -124,6 +124,10 @@ impl Follower {
             arena.call_roll(&self.settings, at, game);
             if self.feed.is_some() || game.map.is_none() {
                 self.settings.describe(game);
+                // A demo, which has no server's address, has no frames or shots to be unsure of.
+                if game.server.is_some() {
+                    self.settings.state_limits(game);
+                }
             }
         }
         self.happenings.take_in(snapshot, snapshots);
@@ -134,7 +138,7 @@ impl Follower {
                     at,
                     snapshot.time,
                     victim,
-                    EventKind::Death { attacker, weapon: means.into() },
+                    EventKind::Death { attacker, weapon: means_of_death(means, self.settings.family).into() },
                 );
             }
         }

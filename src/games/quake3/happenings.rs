@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::own::player_id;
+use super::settings::Family;
 use super::wire::delta::{Entity, entity};
 use super::wire::snapshots::{Snapshot, Snapshots};
 use crate::recording::PlayerId;
@@ -49,6 +50,16 @@ const MEANS_OF_DEATH: [&str; 28] = [
     "juiced",
 ];
 
+/// Past Quake III's own, each game numbers the means of death in its own way.
+pub fn means_of_death(means: u32, family: Family) -> &'static str {
+    let known = match family {
+        Family::OpenArena | Family::Unknown => &MEANS_OF_DEATH[..],
+        Family::Quake3 | Family::Mod => &MEANS_OF_DEATH[..23],
+        Family::Conversion => &[],
+    };
+    known.get(means as usize).unwrap_or(&"unknown")
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Happening {
     /// With no victim, it struck a wall.
@@ -71,7 +82,7 @@ pub enum Happening {
     Death {
         victim: PlayerId,
         attacker: Option<PlayerId>,
-        means: &'static str,
+        means: u32,
     },
 }
 
@@ -94,7 +105,7 @@ impl Happening {
             OBITUARY => Self::Death {
                 victim: other?,
                 attacker: player_id(fields.get(entity::SECOND_OTHER)),
-                means: MEANS_OF_DEATH.get(parameter as usize).unwrap_or(&MEANS_OF_DEATH[0]),
+                means: parameter,
             },
             _ => return None,
         })

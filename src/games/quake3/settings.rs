@@ -131,7 +131,7 @@ impl Settings {
         matches!(self.family, Family::OpenArena | Family::Unknown)
     }
 
-    /// Writes the heading of a match, and what these settings leave open.
+    /// Writes the heading of a match.
     pub fn describe(&self, game: &mut Match) {
         game.map.clone_from(&self.map);
         game.title = match (self.family, &self.game_name) {
@@ -148,6 +148,10 @@ impl Settings {
         if let Some(engine) = &self.engine {
             Fact::new("Engine", engine, Basis::Observed).set_in(&mut game.facts);
         }
+    }
+
+    /// Says what these settings leave open about frames and shots.
+    pub fn state_limits(&self, game: &mut Match) {
         let stale = [Family::Unknown, Family::Mod, Family::Conversion].map(limit);
         game.limits.retain(|old| !stale.iter().flatten().any(|stale| stale == old));
         game.limits.extend(limit(self.family));

@@ -13,7 +13,7 @@ use crate::recording::{Basis, Guess, Match, PlayerId, Starvation, Viewer};
 
 /// How far the arrival of a snapshot may be off against a frame: seen at the client, and estimated.
 const SEEN_SLACK: Span = Span::from_millis(1);
-const ESTIMATED_SLACK: Span = Span::from_millis(16);
+const ESTIMATED_SLACK: Span = Span::from_millis(32);
 /// Even on a perfect link the client runs this far past its newest snapshot now and then.
 const USUAL_OVERRUN: Span = Span::from_millis(10);
 
@@ -23,6 +23,10 @@ pub struct Sight {
     pub stance: Option<Stance>,
     pub rays: SmallVec<[Ray; 11]>,
     pub figures: Vec<Figure>,
+    /// Someone else was on the screen, but the capture does not show where.
+    pub hides_player: bool,
+    /// The capture missed a snapshot between the frame and the server's answer, or one that they build on.
+    pub lacks_snapshot: bool,
 }
 
 /// A living player on the screen.
@@ -53,7 +57,14 @@ impl Sight {
         let rays = stance
             .map(|it| firing.weapon.rays(it.client_muzzle(), it.aim, scene.seed(&firing)))
             .unwrap_or_default();
-        let mut sight = Self { firing, stance, rays, figures: Vec::new() };
+        let around = log
+            .states
+            .iter()
+            .take(index + 2)
+            .skip(log.known_at(&firing.command).unwrap_or(0).saturating_sub(1));
+        let (hides_player, lacks_snapshot) =
+            (around.clone().any(|own| own.hides_player), around.clone().any(|own| own.lacks_base));
+        let mut sight = Self { firing, stance, rays, figures: Vec::new(), hides_player, lacks_snapshot };
         if let Some(viewer) = game.viewers.get(&scene.seat.player).filter(|_| stance.is_some()) {
             let others = game.players.keys().filter(|&&id| scene.is_other(id));
             sight.figures = others.filter_map(|&id| sight.figure(id, viewer, game)).collect();

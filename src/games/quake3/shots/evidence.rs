@@ -15,6 +15,8 @@ use crate::recording::{Basis, Fact, Fault, Journey, Match, Notice, PlayerId, Sho
 const MUZZLE_ROUNDING: f32 = 3.5;
 /// The game's traces stop this far short of a surface.
 const SURFACE: f32 = 0.125;
+/// Two players whose origins are this close can have run into each other within a round trip.
+const JOSTLING: f32 = 75.0;
 
 /// What each end did with one round. At least one of them fired it.
 pub struct Case<'a> {
@@ -72,6 +74,11 @@ impl Case<'_> {
         let verdict = match self.sight.struck(wall) {
             _ if !self.client_fired => Verdict::Miss,
             _ if self.sight.stance.is_none() => Verdict::Unknown,
+            None if self.sight.hides_player
+                && self.server.is_ok_and(|(round, trace)| round.is_at_odds(trace)) =>
+            {
+                Verdict::Unknown
+            }
             struck => struck.map_or(Verdict::Miss, |figure| Verdict::Hit(Some(figure.id))),
         };
         shot.client =
@@ -121,7 +128,16 @@ impl Case<'_> {
             (shot.server.ray, shot.server.body) =
                 (nearest(&round.rays, &body).map(|near| near.1), Some(body));
             let is_rewind_seen = shot.rewind.is_some_and(|rewind| rewind.basis == Basis::Observed);
-            if target.rewound.is_exact && round.has_exact_muzzle && is_rewind_seen {
+            let starts_inside = shot.server.ray.is_some_and(|ray| ray.entry(&body) == Some(0.0));
+            if starts_inside {
+                shot.facts.push(Fact::new(
+                    "Muzzle",
+                    "inside the target's box, which the game does not count as a hit",
+                    Basis::Modelled,
+                ));
+            }
+            let is_clear = !starts_inside && target.margin.abs() > SURFACE;
+            if target.rewound.is_exact && round.has_exact_muzzle && is_rewind_seen && is_clear {
                 shot.server.geometry = Basis::Observed;
             }
         }
@@ -178,8 +194,23 @@ impl Case<'_> {
         const FROM_THE_START: &str = "Start the capture before connecting.";
         let error = self.sight.stance.map_or(0.0, |stance| stance.error) + SURFACE;
         let contenders = || self.contenders(shot);
+        let is_near = |it: &Figure| {
+            self.sight.stance.is_some_and(|stance| stance.origin.distance(it.drawn.body.position) < JOSTLING)
+        };
         let is_bullet = self.sight.firing.weapon.scatter() > 0.0;
+        let is_agreed_hit =
+            shot.client.verdict == shot.server.verdict && shot.client.verdict != Verdict::Miss;
         let doubts = [
+            (
+                self.sight.hides_player && !is_agreed_hit,
+                "A player was in view whose position had not been sent since the capture began.",
+                FROM_THE_START,
+            ),
+            (
+                self.sight.figures.iter().any(is_near),
+                "Another player was close enough to block the shooter, whose position on their own screen is then unknown.",
+                TELEMETRY,
+            ),
             (
                 contenders().any(|it| it.margin.abs() <= error),
                 "The ray passed closer to the edge of the target than the shooter's own position is known.",
@@ -202,8 +233,8 @@ impl Case<'_> {
             ),
             (
                 self.lacks_snapshots(shot),
-                "The capture missed a snapshot that the client drew from.",
-                "Capture with a larger buffer (tcpdump -B 8192).",
+                "A snapshot that the client got around then is missing from the capture, or cannot be read.",
+                "Start the capture before connecting, with a larger buffer (tcpdump -B 8192).",
             ),
             (
                 self.server.is_ok_and(|(_, trace)| trace.is_ambiguous),
@@ -268,12 +299,15 @@ impl Case<'_> {
             Some((_, distance)) => {
                 twin.is_none_or(|round| round.clear_for() + 2.0 * MUZZLE_ROUNDING < distance)
             }
-            None => twin.is_none() && self.sight.struck(None).is_some(),
+            None => self.sight.struck(None).and_then(|figure| figure.entry).is_some_and(|(_, distance)| {
+                twin.is_none_or(|round| distance < round.clear_for() + 4.0 * MUZZLE_ROUNDING)
+            }),
         }
     }
 
     fn lacks_snapshots(&self, shot: &Shot) -> bool {
-        shot.guess.is_some_and(|guess| guess.starved.is_none() && guess.span > self.game.longest_step)
+        self.sight.lacks_snapshot
+            || shot.guess.is_some_and(|guess| guess.starved.is_none() && guess.span > self.game.longest_step)
     }
 
     /// With a hit on both sides, the outcome turns on who the server's victim was.

@@ -7,6 +7,7 @@ use crate::games::quake3::channel::Seal;
 use crate::games::quake3::happenings::Happening;
 use crate::games::quake3::server_time;
 use crate::games::quake3::transit::{Arrival, Least, Passage};
+use crate::games::quake3::wire::MAX_PLAYERS;
 use crate::games::quake3::wire::client::Input;
 use crate::games::quake3::wire::delta::PlayerState;
 use crate::games::quake3::wire::snapshots::Snapshot;
@@ -39,6 +40,9 @@ pub struct Own {
     /// When the client took it up, if it did.
     pub taken: Option<CaptureTime>,
     pub state: PlayerState,
+    /// Its snapshot held a player whose position the capture has not shown yet.
+    pub hides_player: bool,
+    pub lacks_base: bool,
     /// What to add to the moment that a command was sent, for the soonest that the server can have run it.
     pub lead: Option<Span>,
 }
@@ -73,14 +77,31 @@ impl Log {
         self.commands.get(place)
     }
 
-    pub fn add_state(&mut self, snapshot: &Snapshot, passage: Passage, happenings: &[Happening]) {
+    /// `placed` is how many of the snapshot's players have a known position.
+    pub fn add_state(
+        &mut self,
+        snapshot: &Snapshot,
+        passage: Passage,
+        happenings: &[Happening],
+        placed: usize,
+    ) {
         if self.states.len() >= MOST_STATES {
             return;
         }
         let (time, state) = (server_time(snapshot.time), snapshot.player);
         let sent = self.command_at(state.command_time()).map(|command| command.sent);
         let lead = sent.map(|sent| self.lead.add(Span(time.0.saturating_sub(sent.0)))).or(self.lead.get());
-        self.states.push_back(Own { time, passage, taken: None, state, lead });
+        let hides_player =
+            snapshot.members.get(placed).is_some_and(|next| usize::from(next.number) < MAX_PLAYERS);
+        self.states.push_back(Own {
+            time,
+            passage,
+            taken: None,
+            state,
+            hides_player,
+            lacks_base: snapshot.lacks_base,
+            lead,
+        });
         let room = MOST_ENTRIES.saturating_sub(self.happenings.len());
         self.happenings.extend(happenings.iter().take(room).map(|happening| (time, *happening)));
     }

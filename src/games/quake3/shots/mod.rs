@@ -20,7 +20,7 @@ use evidence::Case;
 use firing::Firing;
 use log::Log;
 use rewind::{Ballot, Rule};
-use server_side::{CLEAR_MARGIN, Round, Trace};
+use server_side::{Round, Trace};
 use smallvec::SmallVec;
 use weapon::Kind;
 
@@ -29,7 +29,7 @@ use super::own::player_id;
 use super::settings::{Family, Settings, Wishes};
 use super::transit::Arrival;
 use crate::netcode::{CaptureTime, Span};
-use crate::recording::{Basis, Fact, Fault, Match, PlayerId, Shot, Verdict};
+use crate::recording::{Basis, Fact, Fault, Match, PlayerId, Shot};
 
 /// How long after a player state its shots are judged, so that the packets around it are in.
 const DELAY: Span = Span::from_millis(400);
@@ -140,10 +140,10 @@ impl Shooter {
             .into_iter()
             .filter(|&rule| known.is_some_and(|known| known.is_none_or(|known| known == rule)));
         let traces: Vec<_> = rules
-            .map(|rule| (rule, server_side::traces(&rounds, rule, snapshots, has_projectiles, scene, game)))
+            .map(|rule| server_side::traces(&rounds, rule, snapshots, has_projectiles, scene, game))
             .collect();
         for (place, round) in rounds.iter().enumerate() {
-            self.answer(round, traces.iter().map(|(rule, traces)| (*rule, &traces[place])), scene, game);
+            self.answer(round, traces.iter().map(|traces| &traces[place]), scene, game);
         }
         let is_overdue = |(sight, _): &mut (Sight, Fault)| {
             end.saturating_sub(sight.firing.command.input.time) > LONGEST_RETIMING
@@ -157,7 +157,7 @@ impl Shooter {
     fn answer<'a>(
         &mut self,
         round: &Round,
-        traces: impl Iterator<Item = (Rule, &'a Trace)>,
+        traces: impl ExactSizeIterator<Item = &'a Trace> + Clone,
         scene: &Scene,
         game: &Match,
     ) {
@@ -173,17 +173,12 @@ impl Shooter {
             || Sight::of(&self.log, round.firing, self.judged, Some(round), scene, game),
             |fired| fired.0,
         );
-        let reading = |(rule, trace): (Rule, &Trace)| {
-            let margin = round.likeliest(trace).map_or(f32::NEG_INFINITY, |target| target.margin);
-            let is_at_odds =
-                if trace.verdict == Verdict::Miss { margin > CLEAR_MARGIN } else { margin < -CLEAR_MARGIN };
-            if is_at_odds && !trace.is_ambiguous && Rule::of(scene, &round.firing).is_none() {
-                self.ballot.count_against(rule);
-            }
-            Case { sight: &sight, client_fired, server: Ok((round, trace)), scene, game }.shot()
-        };
-        let readings = traces.map(reading).collect();
-        self.held.push_back(readings);
+        if traces.len() > 1 {
+            self.ballot.count(traces.clone().map(|trace| round.is_at_odds(trace)));
+        }
+        let reading =
+            |trace| Case { sight: &sight, client_fired, server: Ok((round, trace)), scene, game }.shot();
+        self.held.push_back(traces.map(reading).collect());
     }
 
     fn hold_unfired(&mut self, sight: &Sight, fault: Option<Fault>, scene: &Scene, game: &Match) {

@@ -76,8 +76,11 @@ impl Rule {
 pub struct Ballot([u32; 3]);
 
 impl Ballot {
-    pub fn count_against(&mut self, rule: Rule) {
-        self.0[rule as usize] += 1;
+    /// Takes whether each of [`Rule::ALL`] fails one verdict. One that they all fail says nothing about them.
+    pub fn count(&mut self, fails: impl Iterator<Item = bool> + Clone) {
+        if !fails.clone().all(|fails| fails) {
+            self.0.iter_mut().zip(fails).for_each(|(count, fails)| *count += u32::from(fails));
+        }
     }
 
     pub fn favourite(&self) -> Rule {

@@ -212,6 +212,13 @@ impl Round {
         first_hit.or_else(|| living.max_by(|a, b| a.margin.total_cmp(&b.margin)))
     }
 
+    /// Whether the server's verdict plainly goes against the positions of a trace.
+    pub fn is_at_odds(&self, trace: &Trace) -> bool {
+        let margin = self.likeliest(trace).map_or(f32::NEG_INFINITY, |target| target.margin);
+        !trace.is_ambiguous
+            && if trace.verdict == Verdict::Miss { margin > CLEAR_MARGIN } else { margin < -CLEAR_MARGIN }
+    }
+
     /// How strongly the evidence speaks for a hit. Events outweigh any margin.
     fn claim(&self, trace: &Trace) -> f32 {
         let margin =
@@ -257,7 +264,7 @@ pub fn traces(
             trace.verdict =
                 Verdict::Hit(round.impact.and_then(|impact| impact.victim).or(likeliest.map(|it| it.id)));
         }
-        let is_open = !is_named && claim > -EVENT_WEIGHT / 2.0;
+        let is_open = !is_named && claim >= -EVENT_WEIGHT / 2.0;
         trace.is_ambiguous = is_open && (is_friendly || hits > 0 && (has_projectiles || hits < rounds.len()));
         trace.basis = if trace.is_ambiguous { Basis::Modelled } else { Basis::Observed };
     }

@@ -3,13 +3,13 @@
 use super::text::Commands;
 use super::{Bits, Malformed};
 
-const MOVE: u32 = 2;
-const MOVE_WITHOUT_BASE: u32 = 3;
-const COMMAND: u32 = 4;
-const END: u32 = 5;
+pub(super) const MOVE: u32 = 2;
+pub(super) const MOVE_WITHOUT_BASE: u32 = 3;
+pub(super) const COMMAND: u32 = 4;
+pub(super) const END: u32 = 5;
 const VOICE: [u32; 2] = [6, 7];
 
-const MOST_INPUTS: u32 = 32;
+pub(super) const MOST_INPUTS: u32 = 32;
 
 pub const PITCH: usize = 0;
 pub const YAW: usize = 1;
@@ -18,7 +18,7 @@ pub const RIGHT: usize = 4;
 pub const UP: usize = 5;
 pub const BUTTONS: usize = 6;
 pub const WEAPON: usize = 7;
-const WIDTHS: [u32; 8] = [16, 16, 16, 8, 8, 8, 16, 8];
+pub(super) const WIDTHS: [u32; 8] = [16, 16, 16, 8, 8, 8, 16, 8];
 
 /// A user command: what the player did in one frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,17 +6,17 @@ use super::bits::value;
 use super::{Bits, Malformed};
 
 /// The width that stands for a float.
-const F: u8 = 0;
+pub(super) const F: u8 = 0;
 
 #[rustfmt::skip]
-const ENTITY_WIDTHS: [u8; 51] = [
+pub(super) const ENTITY_WIDTHS: [u8; 51] = [
     32, F, F, F, F, F, F, F, F, 10, F, 8, 8, 8, 8, 10, 8,
     19, 10, 8, 8, F, 32, 8, F, F, F, 24, 16, 8, 10, 8, 8, F,
     F, F, 8, F, 32, 32, 32, F, F, F, F, 32, F, F, F, 32, 16,
 ];
 
 #[rustfmt::skip]
-const PLAYER_WIDTHS: [u8; 48] = [
+pub(super) const PLAYER_WIDTHS: [u8; 48] = [
     32, F, F, 8, F, F, F, F, 16, F, F, 8, 16, 16, 8, 4,
     8, 8, 8, 16, 10, 4, 16, 10, 16, 16, 16, 8, 8, 8, 8, 8,
     8, 8, 8, 16, 16, 12, 8, 8, 8, 5, F, F, F, F, 10, 16,

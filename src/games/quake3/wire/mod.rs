@@ -6,6 +6,7 @@ pub mod connectionless;
 pub mod delta;
 mod huffman;
 pub mod netchan;
+pub mod outline;
 pub mod server;
 pub mod snapshots;
 pub mod text;

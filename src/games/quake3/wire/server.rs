@@ -11,10 +11,10 @@ const NOTHING: u32 = 1;
 const GAMESTATE: u32 = 2;
 const CONFIGSTRING: u32 = 3;
 const BASELINE: u32 = 4;
-const COMMAND: u32 = 5;
+pub(super) const COMMAND: u32 = 5;
 const DOWNLOAD: u32 = 6;
-const SNAPSHOT: u32 = 7;
-const END: u32 = 8;
+pub(super) const SNAPSHOT: u32 = 7;
+pub(super) const END: u32 = 8;
 const VOICE: [u32; 2] = [9, 10];
 
 const MAX_CONFIGSTRINGS: usize = 1024;

@@ -7,7 +7,7 @@ use super::{Bits, Malformed};
 
 /// How many snapshots a client keeps as bases.
 const KEPT: usize = 32;
-const END_OF_ENTITIES: u32 = 1023;
+pub(super) const END_OF_ENTITIES: u32 = 1023;
 /// The pool is swept once it has grown by this many versions since the last sweep.
 const SWEEP_AFTER: usize = 512;
 
@@ -33,6 +33,8 @@ pub struct Snapshot {
     pub members: Vec<Member>,
     /// False if its chain began before the capture did, so that it may hold entities never seen.
     pub is_complete: bool,
+    /// Its own base is not in the capture, so another snapshot stood in for it, or none did.
+    pub lacks_base: bool,
     is_filled: bool,
 }
 
@@ -61,6 +63,7 @@ impl Snapshot {
             player,
             members,
             is_complete: false,
+            lacks_base: false,
             is_filled: false,
         })
     }
@@ -132,6 +135,7 @@ impl Snapshots {
         let earlier = |back: u8| self.get(super::netchan::earlier(sequence, back.into()));
         let base = (1..=new.distance).rev().find_map(earlier);
         let stale = (base.is_none() && new.distance > 0).then(|| (1..KEPT as u8).find_map(earlier)).flatten();
+        new.lacks_base = new.distance > 0 && earlier(new.distance).is_none();
         new.is_complete = base.map_or(new.distance == 0, |base| base.is_complete);
         new.player = match base.or(stale) {
             Some(base) => base.player,

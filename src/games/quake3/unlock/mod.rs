@@ -1,0 +1,133 @@
+//! Works out the keys of a scrambled connection whose start the capture missed.
+//!
+//! Each side's messages are scrambled with the last command that it had from the other. That text is
+//! tried from a list of usual ones, and failing that is recovered from a few seconds of messages.
+
+mod keystream;
+
+use super::wire::client::ClientMessage;
+use super::wire::netchan::{self, clear_bytes};
+use super::wire::server::ServerMessage;
+use super::wire::snapshots::Snapshots;
+use crate::transport::Way;
+
+/// What a client most often said last. The scoreboard key sends the first.
+const USUAL_COMMANDS: [&[u8]; 6] = [b"score", b"", b"vdr", b"donedl", b"kill", b"vote yes"];
+/// How a client's longer commands begin. The key stream gives all of a text but its first letter.
+const OPENINGS: [&[u8]; 8] =
+    [b"cp ", b"userinfo ", b"say ", b"say_team ", b"tell ", b"team ", b"callvote ", b"vsay "];
+/// The usual commands are tried on this many messages under each key, in case one is damaged.
+const TRIES: usize = 3;
+/// The key stream is looked for when this many unread messages have been gathered.
+const SAMPLE_SIZES: [usize; 8] = [64, 72, 80, 96, 128, 192, 320, 512];
+/// A text has come round again once this many characters repeat.
+const CONVINCING_REPEAT: usize = 12;
+
+/// A scrambled message, with what its clear bytes say of its key.
+#[derive(Clone, Copy)]
+pub struct Locked<'a> {
+    pub way: Way,
+    pub message: &'a [u8],
+    /// The share of the key that changes from message to message.
+    pub salt: u8,
+    /// The number of the command whose text is in the key.
+    pub command: u32,
+}
+
+/// For one direction. Its key holds only as long as the command does.
+#[derive(Debug, Default)]
+pub struct Locksmith {
+    command: u32,
+    key: Option<Key>,
+    /// The messages that `key` does not reach the end of, with their salt taken off.
+    sample: Vec<Vec<u8>>,
+}
+
+#[derive(Debug)]
+pub struct Key {
+    /// The low byte of the challenge, which is all that scrambling uses.
+    pub challenge: u8,
+    pub text: Vec<u8>,
+    /// The longest message that it opens, since the text may be only the start of the real one.
+    reach: usize,
+}
+
+impl Locksmith {
+    pub fn key(&mut self, locked: Locked) -> Option<&Key> {
+        if self.command != locked.command {
+            *self = Self { command: locked.command, ..Self::default() };
+        }
+        let reaches = |key: &&Key| locked.message.len() <= key.reach;
+        if self.key.as_ref().filter(reaches).is_none() && Some(&self.sample.len()) < SAMPLE_SIZES.last() {
+            self.study(locked);
+        }
+        self.key.as_ref().filter(reaches)
+    }
+
+    fn study(&mut self, Locked { way, message, salt, .. }: Locked) {
+        let mut message = message.to_vec();
+        message.iter_mut().skip(clear_bytes(way)).for_each(|byte| *byte ^= salt);
+        self.sample.push(message);
+        let found = match self.sample.len() {
+            ..=TRIES if way == Way::Down => self.sample.last().and_then(|newest| usual_key(newest)),
+            size if SAMPLE_SIZES.contains(&size) => recovered_key(&self.sample, way),
+            _ => None,
+        };
+        self.key = self.key.take().into_iter().chain(found).max_by_key(|key| key.reach);
+    }
+}
+
+fn usual_key(message: &[u8]) -> Option<Key> {
+    let mut trial = Trial::default();
+    let mut keys =
+        USUAL_COMMANDS.into_iter().flat_map(|text| (0..=u8::MAX).map(move |challenge| (challenge, text)));
+    let (challenge, text) =
+        keys.find(|&(challenge, text)| trial.opens(message, Way::Down, challenge, text))?;
+    Some(Key { challenge, text: text.to_vec(), reach: usize::MAX })
+}
+
+fn recovered_key(sample: &[Vec<u8>], way: Way) -> Option<Key> {
+    let stream = keystream::find(sample, way);
+    let steps =
+        stream.windows(2).zip(clear_bytes(way) + 1..).map(|(pair, place)| (pair[0] ^ pair[1]) >> (place % 2));
+    let mut text: Vec<u8> = std::iter::once(0).chain(steps).collect();
+    let repeats = |&period: &usize| {
+        text.get(period + 1..period + 1 + CONVINCING_REPEAT).is_some_and(|again| text[1..].starts_with(again))
+    };
+    let period = (1..text.len()).find(repeats);
+    let opening = OPENINGS.into_iter().find(|opening| text[1..].starts_with(&opening[1..]));
+    text[0] = period.map(|period| text[period]).or(opening.map(|opening| opening[0])).unwrap_or(0);
+    text.truncate(period.unwrap_or(text.len()));
+    let (challenge, mut trial) = (stream.first()? ^ text[0], Trial::default());
+    let opened: Vec<_> =
+        sample.iter().filter(|it| trial.opens(it, way, challenge, &text)).map(Vec::len).collect();
+    // Few messages bear on the stream's far end, so only as much of it is trusted as has opened one.
+    let reach = if period.is_some() {
+        usize::MAX
+    } else {
+        (clear_bytes(way) + text.len()).min(*opened.iter().max()?)
+    };
+    (opened.len() > sample.len() / 2).then_some(Key { challenge, text, reach })
+}
+
+#[derive(Default)]
+struct Trial {
+    plain: Vec<u8>,
+    down: ServerMessage,
+    up: ClientMessage,
+    snapshots: Snapshots,
+}
+
+impl Trial {
+    fn opens(&mut self, message: &[u8], way: Way, challenge: u8, text: &[u8]) -> bool {
+        netchan::unscramble(message, way, challenge, text, &mut self.plain);
+        match way {
+            Way::Down => {
+                self.down.read(&self.plain, 0, &mut self.snapshots).is_ok()
+                    && self.down.is_exact
+                    && self.down.has_snapshot
+            }
+            Way::Up => self.up.read(&self.plain, 0).is_ok() && self.up.is_exact,
+        }
+    }
+}
