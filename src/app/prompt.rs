@@ -80,26 +80,31 @@ fn ask(
     text: &mut String,
     then: impl Fn(&str) -> Command,
 ) -> bool {
-    let modal = Modal::new(Id::unique("prompt")).show(cx.egui, |ui| {
-        ui.set_width(420.0);
-        heading(ui, title);
-        ui.weak(help);
-        let edit = ui
-            .add(TextEdit::singleline(text).hint_text(field).desired_width(f32::INFINITY))
-            .accessible_name(field);
-        let entered = edit.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-        if ui.memory(|memory| memory.focused().is_none()) {
-            edit.request_focus();
-        }
-        let buttons = |ui: &mut egui::Ui| {
-            let filled = !text.trim().is_empty();
-            if (ui.add_enabled_ui(filled, |ui| main_button(ui, verb)).inner.clicked() || entered) && filled {
-                cx.send(then(text.trim()));
-                ui.close();
+    let modal = Modal::new(Id::unique("prompt")).frame(egui::Frame::window(&cx.egui.global_style())).show(
+        cx.egui,
+        |ui| {
+            ui.set_width(420.0);
+            heading(ui, title);
+            ui.weak(help);
+            let edit = ui
+                .add(TextEdit::singleline(text).hint_text(field).desired_width(f32::INFINITY))
+                .accessible_name(field);
+            let entered = edit.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            if ui.memory(|memory| memory.focused().is_none()) {
+                edit.request_focus();
             }
-            ui.button("Cancel").clicked().then(|| ui.close());
-        };
-        egui::Sides::new().show(ui, |_| (), buttons);
-    });
+            let buttons = |ui: &mut egui::Ui| {
+                let filled = !text.trim().is_empty();
+                if (ui.add_enabled_ui(filled, |ui| main_button(ui, verb)).inner.clicked() || entered)
+                    && filled
+                {
+                    cx.send(then(text.trim()));
+                    ui.close();
+                }
+                ui.button("Cancel").clicked().then(|| ui.close());
+            };
+            egui::Sides::new().show(ui, |_| (), buttons);
+        },
+    );
     modal.should_close()
 }

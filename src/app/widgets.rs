@@ -147,10 +147,13 @@ pub(super) fn notice(ui: &mut Ui, notice: &Notice) {
 /// A line for each fact: its label, its value, and whether it was observed or modelled.
 pub(super) fn facts(ui: &mut Ui, facts: &[Fact]) {
     let (palette, width) = (Palette::of(ui.ctx()), ui.available_width());
-    let (label_width, basis_width) = ((width * 0.29).min(150.0), 56.0);
+
     let layout = |ui: &Ui, text: &str, colour, width| {
         ui.painter().layout(text.to_owned(), fonts::regular(fonts::BODY - 0.5), colour, width)
     };
+    let widest =
+        facts.iter().map(|fact| layout(ui, &fact.label, palette.weak, width).size().x).fold(0.0, f32::max);
+    let (label_width, basis_width) = ((widest + 12.0).min((width * 0.27).max(width - 290.0)), 56.0);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for fact in facts {

@@ -2,6 +2,8 @@
 
 use egui::{Align2, Color32, Painter, Pos2, Rangef, Rect, Shape, Stroke, Ui, pos2, vec2};
 
+use egui_plot::LineStyle;
+
 use super::lanes::{self, Lane};
 use super::rows::{Kind, Row};
 use super::summary::{Ink, Inked, Supply, Track};
@@ -258,10 +260,19 @@ impl<'a> Canvas<'a> {
             let (ends, stroke) =
                 ([start, start + vec2(16.0, 0.0)], Stroke::new(width, track.colour(self.palette)));
             match style {
-                egui_plot::LineStyle::Dashed { length } => {
+                LineStyle::Dashed { length } => {
                     painter.extend(Shape::dashed_line(&ends, stroke, length, length * 0.6))
                 }
-                _ => drop(painter.line_segment(ends, stroke)),
+                LineStyle::Dotted { spacing } => {
+                    painter.extend(Shape::dotted_line(&ends, stroke.color, spacing, width))
+                }
+                LineStyle::Solid => drop(painter.line_segment(ends, stroke)),
+            }
+            if let Track::Drawn(_) = track {
+                for (from, mode) in [(6.0, Mode::Extrapolated), (11.0, Mode::Frozen)] {
+                    painter
+                        .line_segment([start + vec2(from, 0.0), ends[1]], (width, self.palette.mode(mode)));
+                }
             }
             painter.text(
                 ends[1] + vec2(5.0, 0.0),

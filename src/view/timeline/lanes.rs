@@ -4,11 +4,13 @@ use egui::{Color32, Mesh, Painter, Rangef, Rect, Stroke, pos2};
 
 use super::TimeAxis;
 use super::summary::{Ink, Inked, Run, Track};
+use crate::analysis::Outcome;
 use crate::recording::{Starvation, Tone};
 use crate::view::theme::{self, Palette};
 
 /// The width that one merged run stands for, in points.
 pub(super) const COLUMN: f32 = 2.0;
+const WIDEST_BAR: f32 = 16.0;
 /// Marks closer than this merge into one.
 pub(super) const MARK_COLUMN: f32 = 7.0;
 /// A column keeps this share of its height however little of it a rare sample fills.
@@ -99,7 +101,7 @@ impl Lane<'_> {
             self.quads(runs, |run| {
                 let mut x_range = self.x_range(run);
                 if run.count == 1 && x_range.span() >= 5.0 && !matches!(ink, Ink::Error(_)) {
-                    x_range.max -= (x_range.span() * 0.2).round().min(3.0);
+                    x_range.max = x_range.min + (x_range.span() * 0.8).round().min(WIDEST_BAR);
                 }
                 let (upper, lower) = if ink.is_lost() {
                     // It hangs from the top, so that it differs from a tall bar by more than its colour.
@@ -185,10 +187,15 @@ impl Lane<'_> {
         for (ink, runs) in inked {
             let Ink::Shot { disputed, own, outcome } = *ink else { continue };
             let y = self.y_range.center();
-            if !disputed && runs.len() as f32 * 3.0 * MARK_COLUMN > self.axis.x_range.span() {
-                // A crowd of undisputed shots recedes into a line, which the disputed ones stand out from.
-                let colour = ink.colour(self.palette).lerp_to_gamma(self.palette.panel, 0.45);
-                self.quads(runs, |run| (Rect::from_x_y_ranges(self.x_range(run), y - 1.5..=y + 1.5), colour));
+            if runs.len() as f32 * MARK_COLUMN * if disputed { 2.0 } else { 3.0 } > self.axis.x_range.span() {
+                // A crowd becomes ticks: a faint line if undisputed, with duds above it and the other disputes below.
+                let (y_range, fade) = match outcome {
+                    Outcome::Dud => (y - 7.0..=y + 1.0, 0.0),
+                    _ if disputed => (y + 2.0..=y + 7.0, 0.0),
+                    _ => (y - 1.5..=y + 1.5, 0.45),
+                };
+                let colour = ink.colour(self.palette).lerp_to_gamma(self.palette.panel, fade);
+                self.quads(runs, |run| (Rect::from_x_y_ranges(self.x_range(run), y_range.clone()), colour));
                 continue;
             }
             let mut painter = self.painter.clone();

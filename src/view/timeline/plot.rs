@@ -21,9 +21,9 @@ impl Track {
     /// The tracks differ in width and dashes as well as in colour.
     pub(super) fn pen(self) -> (f32, LineStyle) {
         match self {
-            Self::Drawn(_) => (3.2, LineStyle::Solid),
+            Self::Drawn(_) => (3.6, LineStyle::Solid),
             Self::Interpolated => (1.0, LineStyle::Dashed { length: 6.0 }),
-            Self::Extrapolated => (1.0, LineStyle::Dashed { length: 2.5 }),
+            Self::Extrapolated => (1.0, LineStyle::Dotted { spacing: 4.5 }),
             Self::True => (1.1, LineStyle::Solid),
         }
     }
@@ -51,8 +51,19 @@ pub(super) fn curves<'a>(
         // An envelope zigzags so much that dashes would be many, and unreadable.
         let envelope = runs.iter().any(|run| run.count > 12);
         let (width, style) = if envelope { (width.min(1.6), LineStyle::Solid) } else { (width, style) };
-        let textbook = matches!(track, Track::Interpolated | Track::Extrapolated);
-        let colour = track.colour(palette).gamma_multiply(if textbook && envelope { 0.35 } else { 1.0 });
+
+        let opacity = match track {
+            Track::True => 1.0,
+            Track::Drawn(_) => 0.75,
+            Track::Interpolated | Track::Extrapolated => {
+                if envelope {
+                    0.35
+                } else {
+                    1.0
+                }
+            }
+        };
+        let colour = track.colour(palette).gamma_multiply(opacity);
         let joined = |earlier: &Run, later: &Run| {
             later.start - earlier.end <= axis.span(if envelope { COLUMN } else { 0.5 })
         };

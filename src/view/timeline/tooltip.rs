@@ -56,6 +56,7 @@ fn line(ink: Ink, run: &Run, unit: &str) -> String {
     let counted =
         |name: &str| if run.count > 1 { format!("{name} × {}", run.count) } else { name.to_owned() };
     let lasting = |name: &str| match run.covered {
+        _ if run.is_cut() => name.to_owned(),
         seconds if seconds < 2.0 => format!("{name}, for {:.0} ms", seconds * 1e3),
         seconds => format!("{name}, for {seconds:.1} s"),
     };

@@ -38,6 +38,13 @@ fn stretch_of(block: i64) -> Stretch {
     Stretch { start, end: start + Span(1 << BLOCK_BITS) }
 }
 
+impl Run {
+    /// Whether it ends where its block does, and so may go on in the next.
+    pub fn is_cut(&self) -> bool {
+        [self.start, self.end].into_iter().any(|at| stretch_of(block_of(at)).start == at)
+    }
+}
+
 #[derive(Debug)]
 struct Block {
     inks: Vec<(Ink, Levels)>,
