@@ -9,6 +9,7 @@ use super::fonts;
 use super::theme::Palette;
 
 const PADDING: Vec2 = vec2(4.0, 1.0);
+const CROWD: usize = 12;
 const WIDEST: f32 = 230.0;
 pub(super) const FOOTER: f32 = 22.0;
 /// How far from its subject a label is tried, in turn. Beyond the first, a line joins the two.
@@ -48,37 +49,39 @@ impl Room {
 
     /// Finds and takes the best place for a label of `size` about `subject`; `None` if there is none.
     pub fn place(&mut self, subject: Rect, size: Vec2) -> Option<Rect> {
-        self.place_within(&GAPS, subject, size)
+        self.place_within(f32::INFINITY, subject, size)
     }
 
-    fn place_within(&mut self, gaps: &[f32], subject: Rect, size: Vec2) -> Option<Rect> {
+    /// A place costs its distance from the subject, and more for what it covers.
+    fn place_within(&mut self, budget: f32, subject: Rect, size: Vec2) -> Option<Rect> {
         let centres = self.frame.shrink2(size / 2.0);
         if !centres.is_positive() || subject.any_nan() {
             return None;
         }
         let subject = Rect::from_min_max(self.frame.clamp(subject.min), self.frame.clamp(subject.max));
-        let mut best: Option<(f32, Rect)> = None;
-        for &gap in gaps {
-            if best.is_some_and(|(cost, _)| cost <= gap) {
+        let (mut least, mut best) = (budget, None);
+        for gap in GAPS {
+            if least <= gap {
                 break;
             }
             let reach = (subject.size() + size) / 2.0 + Vec2::splat(gap);
             for (rank, side) in SIDES.into_iter().enumerate() {
                 let place =
                     Rect::from_center_size(centres.clamp(subject.center() + reach * Vec2::from(side)), size);
-                if self.taken.iter().any(|taken| taken.intersects(place)) {
+                let cost = gap + rank as f32 * 1.5;
+                if cost >= least || self.taken.iter().any(|taken| taken.intersects(place)) {
                     continue;
                 }
                 let covered = self.shapes.iter().chain([&subject]).map(|shape| shape.intersect(place));
                 let covered: f32 = covered.filter(Rect::is_positive).map(|part| part.area()).sum();
-                let cost = gap + rank as f32 * 1.5 + covered * 0.3;
-                if best.is_none_or(|(least, _)| cost < least) {
-                    best = Some((cost, place));
+                let cost = cost + covered * 0.3;
+                if cost < least {
+                    (least, best) = (cost, Some(place));
                 }
             }
         }
-        self.taken.extend(best.map(|(_, place)| place));
-        best.map(|(_, place)| place)
+        self.taken.extend(best);
+        best
     }
 }
 
@@ -128,7 +131,7 @@ impl Labels {
         self.waiting.push(Label { subject, colour, lines, minor: false });
     }
 
-    /// A small label, which is left out unless it fits close to its subject.
+    /// A small label, which is left out if it has no good place.
     pub fn add_minor(&mut self, subject: Rect, colour: Color32, text: &str) {
         if self.room.frame.intersects(subject) {
             let lines = vec![self.line(text, fonts::regular(fonts::SMALL), colour)];
@@ -138,6 +141,8 @@ impl Labels {
 
     pub fn paint(mut self) {
         self.waiting.sort_by_key(|label| label.minor);
+        // In a crowd, a small label is shown only where it can stand right by its subject and cover nothing.
+        let minor_budget = if self.waiting.len() > CROWD { GAPS[1] } else { GAPS[GAPS.len() - 1] * 3.0 };
         let plate = Palette::of(self.painter.ctx()).panel.gamma_multiply(0.8);
         // The lines that join labels to their subjects go under every label.
         let mut words = Vec::new();
@@ -145,8 +150,8 @@ impl Labels {
             let stack =
                 |size: Vec2, line: &Arc<Galley>| vec2(size.x.max(line.size().x), size.y + line.size().y);
             let size = lines.iter().fold(Vec2::ZERO, stack) + 2.0 * PADDING;
-            let gaps = if minor { &GAPS[..3] } else { &GAPS };
-            let Some(place) = self.room.place_within(gaps, subject, size) else { continue };
+            let budget = if minor { minor_budget } else { f32::INFINITY };
+            let Some(place) = self.room.place_within(budget, subject, size) else { continue };
             let end = subject.clamp(place.center());
             if place.distance_to_pos(end) > 3.0 * GAPS[0] && self.room.frame.contains(end) {
                 self.painter

@@ -177,6 +177,12 @@ fn verdict_text(scene: &Scene, shot: &Shot, side: &Side) -> String {
         Verdict::Miss => "no hit".into(),
         Verdict::Unknown => "verdict unknown".into(),
     };
+    let entry = side.ray.zip(side.body).and_then(|(ray, body)| ray.entry(&body));
+    if let Some(short) =
+        entry.zip(side.blocked_at).map(|(entry, blocked)| entry - blocked).filter(|short| *short > 0.0)
+    {
+        return format!("{verdict}; stopped {} short", scene.length(short));
+    }
     let Some(margin) = side.margin() else { return verdict };
     let length = scene.length(margin.abs());
     match (verdict.as_str(), margin >= 0.0) {

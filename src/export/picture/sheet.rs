@@ -77,7 +77,7 @@ impl<'a> Sheet<'a> {
                 None => self.views(ui, &self.scene, vec2(ui.available_width(), VIEWS_HEIGHT + 60.0), &[]),
             }
             rule(ui);
-            self.timeline(ui, &self.scene, if self.scene.focus.is_some() { 170.0 } else { 110.0 });
+            self.timeline(ui, &self.scene, if self.scene.focus.is_some() { 170.0 } else { 130.0 });
             rule(ui);
             key::show(ui, &self.scene);
         })
@@ -163,7 +163,8 @@ impl<'a> Sheet<'a> {
 
         let replays =
             self.scene.shot.map(|shot| simulate::what_would_help(&self.scene.study.recording, shot));
-        let help: Vec<_> = explanation.help.iter().cloned().chain(replays.into_iter().flatten().take(2)).collect();
+        let help: Vec<_> =
+            explanation.help.iter().cloned().chain(replays.into_iter().flatten().take(2)).collect();
         let doubts: Vec<_> = explanation.doubts.iter().map(ToString::to_string).collect();
         let mut advice = vec![("What would help", help.join(" ")), ("Not certain", doubts.join("\n"))];
         advice.retain(|(_, text)| !text.is_empty());

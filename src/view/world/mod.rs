@@ -69,6 +69,9 @@ pub fn show(ui: &mut Ui, scene: &Scene, camera: &mut Camera) -> Shown {
         Plane::Side => Surface::Side,
     };
     let clicked = hovered.filter(|_| response.clicked());
+    if let Some(player) = hovered {
+        response.on_hover_text_at_pointer(&*scene.name(player));
+    }
     Shown { projection: Projection::space(inner, surface, lens), hovered, clicked }
 }
 
