@@ -8,11 +8,41 @@ use lagscope::export::picture::{Canvas, Format, Sheet};
 use lagscope::netcode::CaptureTime;
 use lagscope::session::notes::Notes;
 use lagscope::session::{self, Input, Options};
+use lagscope::view::{Scene, theme, world};
 
 use crate::inputs::in_checkout;
 use crate::process::cost;
 
 pub fn run(binary: &Path) {
+    pictures(binary);
+    crowd();
+}
+
+/// The world view at its busiest: the whole map, with 64 players on it.
+fn crowd() {
+    let scenario = Input::path(in_checkout("captures/scenarios/sixty-four-players.ron"));
+    let study = session::open(&[scenario], &Options::default()).expect("a simulation");
+    let game = study.recording.matches.values().next().expect("a match");
+    let (context, mut camera) = (egui::Context::default(), world::Camera::default());
+    theme::install(&context);
+    let frame = |step| {
+        let (at, viewer) =
+            (game.start + (game.end - game.start) * step / 500, game.viewers.keys().next().copied());
+        let (scene, start) =
+            (Scene { study: &study, game, viewer, at, shot: None, focus: None }, Instant::now());
+        let screen_rect = Some(egui::Rect::from_x_y_ranges(0.0..=800.0, 0.0..=600.0));
+        let input = egui::RawInput { screen_rect, ..Default::default() };
+        let mut output = context.run_ui(input, |ui| _ = world::show(ui, &scene, &mut camera));
+        output.textures_delta.clear();
+        std::hint::black_box(context.tessellate(output.shapes, 1.0));
+        start.elapsed().as_secs_f64() * 1e3
+    };
+    let mut times: Vec<_> = (0..500).map(frame).collect();
+    times.sort_by(f64::total_cmp);
+    println!("a frame of the world with 64 players: median {:.2} ms, p99 {:.2} ms", times[250], times[495]);
+}
+
+fn pictures(binary: &Path) {
     for name in ["quake3/lossy-20hz/client", "sauerbraten/lossy/server"] {
         let capture = in_checkout(&format!("captures/{name}.pcap.zst"));
         let study = session::open(&[Input::path(&capture)], &Options::default()).expect("a recording");

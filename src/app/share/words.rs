@@ -43,9 +43,8 @@ impl Share {
         scene: &Scene,
         selected: Option<Range<CaptureTime>>,
     ) -> Option<Range<CaptureTime>> {
-        match selected {
-            Some(range) => _ = ui.horizontal(|ui| self.name_range(ui, range)),
-            None => _ = ui.weak("Select a range on the timeline to name it."),
+        if let Some(range) = selected {
+            ui.horizontal(|ui| self.name_range(ui, range));
         }
         let recording = &scene.study.recording;
         let within =

@@ -164,3 +164,23 @@ fn a_note_finds_its_shot_after_renumbering_and_retiming() {
     assert_eq!(meant(&crowd), [Span::from_millis(5040)]);
     assert_eq!(meant(&[shot(4950, 850, 1), shot(5050, 950, 1)]), []);
 }
+
+/// Under root this saves beside the capture after all, and must come out the same.
+#[cfg(unix)]
+#[test]
+fn notes_in_a_read_only_folder_can_be_changed_and_removed() {
+    use std::os::unix::fs::PermissionsExt;
+    let desk = Desk::new();
+    let mut notebook = desk.open();
+    let ids = ["stays", "goes", "changes"].map(|text| notebook.add(note(text)));
+    let set_mode = |mode| fs::set_permissions(desk.folder.path(), fs::Permissions::from_mode(mode)).unwrap();
+    set_mode(0o555);
+    notebook.set(ids[1], None);
+    notebook.set(ids[2], Some(note("changed")));
+    assert_eq!(desk.texts(), ["stays", "changed"]);
+
+    set_mode(0o755);
+    notebook.add(note("new"));
+    fs::remove_dir_all(desk.folder.path().join("spare")).unwrap();
+    assert_eq!(desk.texts(), ["stays", "changed", "new"]);
+}

@@ -4,9 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use egui::accesskit::Role;
-use egui::{Key, Modifiers, Pos2, Shape, vec2};
+use egui::{Key, Modifiers, OutputCommand, Pos2, Shape, vec2};
 use egui_kittest::kittest::Queryable;
-use lagscope::app::File;
+use lagscope::app::{File, Travel, share};
+use lagscope::netcode::Span;
+use lagscope::view::timeline::Stretch;
 
 use super::{STUDY, own_capture};
 use crate::window::harness::User;
@@ -81,4 +83,28 @@ fn an_anonymous_picture_of_the_window_names_no_one() {
     let svg = String::from_utf8(save(&mut user, folder.path(), "window.svg")).unwrap();
     assert!(svg.contains("player 1") && svg.contains("Drawn on screen") && !svg.contains("Grunt"));
     assert!(!svg.contains("Privacy"), "the dialog is in its own picture");
+}
+
+#[test]
+fn a_named_range_comes_back_on_the_timeline() {
+    let (_folder, capture) = own_capture();
+    let mut user = user_of(&capture);
+    let shot = super::worst(&STUDY).shot.at;
+    user.command(Travel::SelectRange(Some(Stretch::around(shot, Span::from_secs(1)))));
+    user.click("Go");
+    user.click("Named ranges");
+    user.click_at(painted(&user, "Name the selected range").unwrap());
+    user.type_text("the outage");
+    user.press(Key::Enter);
+    assert!(painted(&user_of(&capture), "the outage").is_some());
+}
+
+#[test]
+fn the_clipboard_gets_the_shots_picture() {
+    let mut user = user_of(&own_capture().1);
+    user.window().apply(share::Command::CopyPicture);
+    user.wait_until(|user| {
+        let mut commands = user.harness.output().platform_output.commands.iter();
+        commands.any(|command| matches!(command, OutputCommand::CopyImage(image) if image.width() == 1800))
+    });
 }
