@@ -93,7 +93,10 @@ impl<'a> Frame<'a> {
 
     fn ip_start(&self) -> Result<usize, Skipped> {
         match self.link.0 {
-            1 => self.after_ether_type(ETHERNET_ADDRESS_BYTES, ETHERNET_ADDRESS_BYTES + 2),
+            // Windows' pktmon labels what a Wi-Fi adapter gives it as Ethernet too.
+            1 => (self.after_ether_type(ETHERNET_ADDRESS_BYTES, ETHERNET_ADDRESS_BYTES + 2))
+                .or_else(|skipped| self.after_wifi().or(Err(skipped))),
+            105 => self.after_wifi(),
             // Linux cooked, versions 1 and 2.
             113 => self.after_ether_type(14, 16),
             276 => self.after_ether_type(0, 20),
@@ -119,6 +122,15 @@ impl<'a> Frame<'a> {
                 0x8864 => return self.after_ppp(start + 6),
                 _ => return Err(Skipped::NotUdp),
             }
+        }
+    }
+
+    /// An unencrypted 802.11 data frame. Its header is two bytes longer with quality of service.
+    fn after_wifi(&self) -> Result<usize, Skipped> {
+        let start = if self.field(0)? == [0x88] { 26 } else { 24 };
+        match (self.field(0)?, self.field(start)?) {
+            ([0x08 | 0x88], [0xaa, 0xaa, 3, 0, 0, 0]) => self.after_ether_type(start + 6, start + 8),
+            _ => Err(Skipped::NotUdp),
         }
     }
 

@@ -37,7 +37,7 @@ pub(super) fn prepare(inputs: &[Input]) -> Result<Weave, Error> {
     if files.is_empty() {
         return Err(Error::new("none of the captures holds a UDP packet"));
     }
-    let captures = rotation::captures(&files);
+    let captures = rotation::captures(&files, &mut warnings);
     let mut starts: Vec<_> = (captures.iter().enumerate())
         .flat_map(|(capture, parts)| parts.iter().map(move |file| (*file, capture)))
         .map(|(file, capture)| (file, capture, files[file].first))

@@ -1,25 +1,42 @@
 //! Finding the files that are consecutive parts of one capture.
 
+use std::path::PathBuf;
+
 use super::survey::Survey;
 use crate::capture::stamps::DISORDER;
 use crate::netcode::Span;
+use crate::recording::Notice;
 
 /// A game sends many packets a second, so one file takes up where the other left off well within this.
 const LONGEST_PAUSE: Span = Span::from_secs(5);
+const SUSPICIOUS_PAUSE: Span = Span::from_secs(1);
+/// Digits in a name with a date or time in it.
+const STAMP_DIGITS: usize = 6;
 
 /// The files of each capture, in order of time. The capture that holds the first file comes first.
-pub(super) fn captures(files: &[Survey]) -> Vec<Vec<usize>> {
+pub(super) fn captures(files: &[Survey], warnings: &mut Vec<Notice>) -> Vec<Vec<usize>> {
+    let rings: Vec<Option<PathBuf>> = files.iter().map(ring).collect();
     let mut joints = Vec::new();
     for (before, earlier) in files.iter().enumerate() {
-        for (after, later) in files.iter().enumerate() {
-            joints.extend(mismatch(earlier, later).map(|mismatch| (mismatch, before, after)));
+        for (after, later) in files.iter().enumerate().filter(|(_, later)| later.first > earlier.first) {
+            let pause = later.first - earlier.last;
+            let common = (-DISORDER..=LONGEST_PAUSE).contains(&pause).then(|| common_flows(earlier, later));
+            // Only its names tell a ring that was idle between two files from captures of different matches.
+            if pause >= -DISORDER && rings[before].is_some() && rings[before] == rings[after] {
+                joints.push((0, pause, before, after));
+            } else if let Some(common @ 1..) = common {
+                joints.push((1 + earlier.flows.len() + later.flows.len() - 2 * common, pause, before, after));
+            }
         }
     }
     joints.sort_unstable();
     let (mut next, mut has_previous) = (vec![None; files.len()], vec![false; files.len()]);
-    for (_, before, after) in joints {
+    for (_, pause, before, after) in joints {
         if next[before].is_none() && !has_previous[after] {
             (next[before], has_previous[after]) = (Some(after), true);
+            if pause > SUSPICIOUS_PAUSE && common_flows(&files[before], &files[after]) > 0 {
+                warnings.push(hole(&files[before], &files[after], pause));
+            }
         }
     }
     let starts = (0..files.len()).filter(|file| !has_previous[*file]);
@@ -29,12 +46,27 @@ pub(super) fn captures(files: &[Survey]) -> Vec<Vec<usize>> {
     chains
 }
 
-/// How badly `later` fits as the next part, if it can be one: the flows that differ, then the pause.
-fn mismatch(earlier: &Survey, later: &Survey) -> Option<(usize, Span)> {
-    let pause = later.first - earlier.last;
-    if later.first <= earlier.first || !(-DISORDER..=LONGEST_PAUSE).contains(&pause) {
-        return None;
-    }
-    let common = later.places.keys().filter(|route| earlier.places.contains_key(route)).count();
-    (common > 0).then(|| (earlier.flows.len() + later.flows.len() - 2 * common, pause.abs()))
+fn common_flows(earlier: &Survey, later: &Survey) -> usize {
+    later.places.keys().filter(|route| earlier.places.contains_key(route)).count()
+}
+
+/// The path without its name's digits, if it is numbered as tcpdump (`a.pcap07`) or dumpcap would.
+fn ring(survey: &Survey) -> Option<PathBuf> {
+    let path = survey.files.first()?.file()?;
+    let name = path.file_name()?.to_str()?;
+    let plain = name.replace(|c: char| c.is_ascii_digit(), "");
+    let is_counted = name.split(".pcap").skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    (is_counted || name.len() - plain.len() >= STAMP_DIGITS).then(|| path.with_file_name(plain))
+}
+
+fn hole(earlier: &Survey, later: &Survey, pause: Span) -> Notice {
+    Notice::new(
+        format_args!(
+            "Nothing was captured for {:.1} s between {} and {}.",
+            pause.secs(),
+            earlier.name(),
+            later.name()
+        ),
+        "If a file of the ring is missing, add it: until then, loss at that moment is not the network's.",
+    )
 }

@@ -1,5 +1,6 @@
 //! What goes wrong with captures is mended, or costs only what cannot be read, and is named.
 
+use lagscope::session::{Input, Study};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -7,6 +8,7 @@ use super::forms::{MATCH, PLAIN, assert_same_match, assert_same_shots};
 use super::rewrite::Order::{Big, Little};
 use super::rewrite::*;
 use super::{feed, inputs, try_feed};
+use crate::support::study_of_bytes;
 
 /// Each packet followed by the copies that `copies` makes of its frame, 30 microseconds apart.
 fn repeated(packets: &[Packet], copies: impl Fn(&[u8]) -> Vec<Vec<u8>>) -> Vec<Packet> {
@@ -171,6 +173,56 @@ fn a_game_among_much_other_traffic() {
 fn a_ring_of_rotated_files_is_joined_in_order_of_time() {
     let parts: Vec<Vec<u8>> = MATCH.chunks(MATCH.len() / 3 + 1).map(pcap).collect();
     assert_eq!(assert_same_match(&[&parts[2], &parts[0], &parts[1]]).warnings, [""; 0]);
+}
+
+#[test]
+fn a_ring_is_joined_across_an_idle_hour_and_a_missing_file_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = |parts: [(&str, &[Packet]); 2]| {
+        try_feed(&parts.map(|(name, packets)| {
+            std::fs::write(folder.path().join(name), pcap(packets)).unwrap();
+            Input::path(folder.path().join(name))
+        }))
+    };
+    let other = during(&packets("sauerbraten/lossy/client"), 0..5);
+    let later = retimed(&other, MATCH[0].nanos + 3600 * SECOND - other[0].nanos, 0);
+    let fed = open([("ring.pcap0", &later), ("ring.pcap1", &MATCH)]).unwrap();
+    assert_eq!((fed.datagrams.len(), fed.warnings.len()), (MATCH.len() + later.len(), 0));
+    assert!(open([("1.pcap", &later), ("2.pcap", &MATCH)]).is_err());
+    let (start, end) = (during(&MATCH, 0..10), during(&MATCH, 20..30));
+    let holed = open([("a_00001_0930.pcapng", &start), ("a_00003_0931.pcapng", &end)]);
+    holed.unwrap().warns_only("Nothing was captured for 10.");
+}
+
+#[test]
+fn one_direction_alone_is_never_called_loss_of_the_other() {
+    let down: Vec<Packet> = MATCH.iter().filter(|packet| packet.frame[IP + 12] == 203).cloned().collect();
+    let [whole, half] = [pcap(&MATCH), pcap(&down)].map(|file| {
+        let report = lagscope::export::report::json(&study_of_bytes(file));
+        serde_json::from_str::<serde_json::Value>(&report).unwrap()
+    });
+    assert_eq!(half["links"][0]["down"]["lost"], whole["links"][0]["down"]["lost"]);
+    assert!(half["links"][0]["up"]["lost"].is_null());
+    assert!(half["warnings"].to_string().contains("direction"), "{}", half["warnings"]);
+}
+
+#[test]
+fn a_client_whose_port_changes_keeps_its_shots() {
+    let (before, after) = MATCH.split_at(MATCH.len() / 2);
+    let moved = |frame: &[u8]| translated(frame, PLAIN.datagrams[0].source, ([198, 51, 100, 21], 40001));
+    assert_same_shots(&[&pcap(&[before, &reframed(after, moved)].concat())]);
+}
+
+#[test]
+fn several_servers_in_one_file_each_keep_their_shots() {
+    let other =
+        reframed(&MATCH, |frame| translated(frame, PLAIN.datagrams[0].destination, ([203, 0, 113, 11], 5)));
+    let mut both = [MATCH.clone(), retimed(&other, 3 * SECOND, 0)].concat();
+    both.sort_by_key(|packet| packet.nanos);
+    let (alone, together) = (study_of_bytes(pcap(&MATCH)), study_of_bytes(pcap(&both)));
+    assert_eq!(together.recording.matches.len(), 2);
+    let disputed = |study: &Study| study.findings.shots.iter().filter(|shot| shot.is_disputed()).count();
+    assert_eq!(disputed(&together), 2 * disputed(&alone));
 }
 
 proptest! {

@@ -118,6 +118,7 @@ fn every_link_layer() {
         (ETHERNET, ethernet(&[0x88, 0xa8, 0, 5, 0x81, 0, 0, 11, 8, 0])),
         (ETHERNET, ethernet(&pppoe)),
         (ETHERNET, ethernet(&[&[0x81, 0, 0, 7][..], &pppoe].concat())),
+        (ETHERNET, [&[0x88, 1][..], &[2; 24], &[0xaa, 0xaa, 3, 0, 0, 0, 8, 0]].concat()),
         (113, [&[0; 14][..], &[8, 0]].concat()),
         (276, [&[8, 0][..], &[0; 18]].concat()),
         (0, vec![2, 0, 0, 0]),
