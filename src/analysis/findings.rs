@@ -68,7 +68,7 @@ impl Setting {
 
 impl JudgedShot {
     pub fn new(number: u64, shot: Arc<Shot>, game_match: &Match, setting: Arc<Setting>) -> Self {
-        let name = |id: PlayerId| game_match.name(id, shot.at);
+        let name = |id: PlayerId| game_match.name_known_at(id, shot.at);
         let names = Names {
             shooter: name(shot.shooter),
             subject: shot.subject.map(name),
@@ -321,7 +321,11 @@ fn measure_all(
     for (_, game_match) in recording.matches.iter().filter(|(id, _)| wanted(**id)) {
         for (id, viewer) in &game_match.viewers {
             if let Some(first) = viewer.first_sign_in(range.clone()) {
-                let key = PlayerKey { server: game_match.server, id: *id, name: game_match.name(*id, first) };
+                let key = PlayerKey {
+                    server: game_match.server,
+                    id: *id,
+                    name: game_match.name_known_at(*id, first),
+                };
                 screens.push((key, screen::measure(game_match, *id, viewer, range.clone())));
             }
         }

@@ -96,10 +96,16 @@ impl Match {
         }
     }
 
-    /// What a player was called at a moment, or their number if no name was seen.
+    /// What a player was called at a moment: failing that their first name, or else their number.
     pub fn name(&self, id: PlayerId, at: CaptureTime) -> Arc<str> {
+        let first = self.players.get(&id).and_then(|player| player.names.first());
+        self.name_known_at(id, first.map_or(at, |(since, _)| at.max(*since)))
+    }
+
+    /// Like [`Self::name`], but blind to what came later, so that it is the same however far reading has got.
+    pub fn name_known_at(&self, id: PlayerId, at: CaptureTime) -> Arc<str> {
         let names = self.players.get(&id).map_or(&[][..], |player| &player.names);
-        let current = names.iter().rfind(|(since, _)| *since <= at).or(names.first());
+        let current = names[..names.partition_point(|(since, _)| *since <= at)].last();
         current.map_or_else(|| format!("player {}", id.0).into(), |(_, name)| name.clone())
     }
 
