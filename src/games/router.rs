@@ -103,13 +103,14 @@ impl Router {
         match self.waiting.hold(flow, datagram) {
             Next::Wait => {}
             Next::Ask => self.ask(flow, recording),
-            Next::AskLastTime => self.ask_last_time(flow, recording),
+            Next::AskAndRelease => {
+                self.ask(flow, recording);
+                self.release(flow, recording);
+            }
             Next::PassOver => pass_over(datagram, recording),
         }
-        while let Some(flow) = self.waiting.surplus() {
-            self.ask_last_time(flow, recording);
-            self.waiting.forget_oldest();
-        }
+        // Flows time out on the grid alone. This only makes room.
+        self.release_due(CaptureTime::MIN, recording);
     }
 
     fn place_of(&mut self, datagram: &Datagram) -> Option<usize> {
@@ -177,8 +178,8 @@ impl Router {
         held.iter().for_each(|datagram| self.deliver(place, datagram, recording));
     }
 
-    fn ask_last_time(&mut self, flow: Flow, recording: &mut Recording) {
-        self.ask(flow, recording);
+    /// Stops holding a flow that no game has claimed.
+    fn release(&mut self, flow: Flow, recording: &mut Recording) {
         let unclaimed = self.waiting.take(flow);
         let unclaimed: Vec<Datagram> = unclaimed.iter().collect();
         if let Some(server) = self.any_udp.offer(&unclaimed, self.only_server, recording) {
@@ -212,7 +213,7 @@ impl Router {
     fn step(&mut self, at: CaptureTime, recording: &mut Recording) {
         let now = at - Span(at.0.rem_euclid(STEP.0));
         self.next_step = now + STEP;
-        self.close_overdue(now, recording);
+        self.release_due(now, recording);
         self.any_udp.advance(now, recording);
         self.drops.advance(now, recording);
         let decoded = self.servers.iter_mut().map(|server| server.decoder.advance(now, recording));
@@ -220,9 +221,12 @@ impl Router {
         recording.settled = recording.settled.max(Some(settled));
     }
 
-    fn close_overdue(&mut self, now: CaptureTime, recording: &mut Recording) {
-        while let Some(flow) = self.waiting.overdue(now) {
-            self.ask_last_time(flow, recording);
+    fn release_due(&mut self, now: CaptureTime, recording: &mut Recording) {
+        while let Some(flow) = self.waiting.due(now) {
+            if self.waiting.has_news(flow) {
+                self.ask(flow, recording);
+            }
+            self.release(flow, recording);
             self.waiting.forget_oldest();
         }
     }
@@ -257,7 +261,7 @@ impl Source for Router {
     }
 
     fn stop(&mut self, recording: &mut Recording) {
-        self.close_overdue(CaptureTime::MAX, recording);
+        self.release_due(CaptureTime::MAX, recording);
         self.any_udp.finish(recording);
         self.places.clear();
         self.servers.drain(..).for_each(|mut server| server.decoder.finish(recording));

@@ -24,82 +24,83 @@ const HEADER_BYTES: usize = 144;
 pub enum Next {
     Wait,
     Ask,
-    AskLastTime,
+    AskAndRelease,
     /// The datagram was not kept.
     PassOver,
 }
 
-#[derive(Debug)]
-struct Held {
-    /// `None` once it has been taken.
-    datagrams: Option<Batch>,
-    since: CaptureTime,
-}
-
 #[derive(Debug, Default)]
 pub struct Waiting {
-    flows: FxHashMap<Flow, Held>,
-    /// Each key of `flows`, oldest first.
-    queue: VecDeque<Flow>,
+    /// `None` once a flow's datagrams have been taken.
+    flows: FxHashMap<Flow, Option<Batch>>,
+    /// Each key of `flows` and when it began, oldest first.
+    queue: VecDeque<(CaptureTime, Flow)>,
     bytes: usize,
+}
+
+/// Asking ever more rarely (1 to 8, 12, 16, 24, 32...) keeps the work in proportion to what is held.
+fn is_asked_at(count: usize) -> bool {
+    count < 8 || count >> count.trailing_zeros() <= 3
 }
 
 impl Waiting {
     pub fn hold(&mut self, flow: Flow, datagram: &Datagram) -> Next {
         let held = self.flows.entry(flow).or_insert_with(|| {
-            self.queue.push_back(flow);
-            Held { datagrams: Some(Batch::default()), since: datagram.at }
+            self.queue.push_back((datagram.at, flow));
+            Some(Batch::default())
         });
-        let Some(datagrams) = &mut held.datagrams else { return Next::PassOver };
-        datagrams.push(*datagram);
+        let Some(held) = held else { return Next::PassOver };
+        held.push(*datagram);
         self.bytes += HEADER_BYTES + datagram.payload.len();
-        // Asking ever more rarely (8, 12, 16, 24, 32...) keeps the work in proportion to what is held.
-        match datagrams.len() {
-            MOST_DATAGRAMS => Next::AskLastTime,
-            count if count < 8 || count >> count.trailing_zeros() <= 3 => Next::Ask,
+        match held.len() {
+            MOST_DATAGRAMS => Next::AskAndRelease,
+            count if is_asked_at(count) => Next::Ask,
             _ => Next::Wait,
         }
     }
 
     pub fn held(&self, flow: Flow) -> Vec<Datagram<'_>> {
-        self.flows
-            .get(&flow)
-            .and_then(|held| held.datagrams.as_ref())
-            .map_or(Vec::new(), |all| all.iter().collect())
+        self.batch(flow).map_or(Vec::new(), |held| held.iter().collect())
+    }
+
+    /// Whether datagrams have come since the last [`Next::Ask`].
+    pub fn has_news(&self, flow: Flow) -> bool {
+        self.batch(flow).is_some_and(|held| !is_asked_at(held.len()))
     }
 
     /// Hands over what is held of a flow, and holds no more of it until its time is up.
     pub fn take(&mut self, flow: Flow) -> Batch {
-        let datagrams = self.flows.get_mut(&flow).and_then(|held| held.datagrams.take()).unwrap_or_default();
-        self.bytes -= HEADER_BYTES * datagrams.len() + datagrams.payload_bytes();
-        datagrams
+        let held = self.flows.get_mut(&flow).and_then(Option::take).unwrap_or_default();
+        self.bytes -= HEADER_BYTES * held.len() + held.payload_bytes();
+        held
     }
 
     /// Takes every flow to or from `address`, oldest first.
     pub fn take_all_of(&mut self, address: SocketAddr) -> Vec<Batch> {
-        let flows: Vec<Flow> = self.queue.iter().copied().filter(|flow| flow.has(address)).collect();
+        let flows: Vec<Flow> =
+            self.queue.iter().map(|&(_, flow)| flow).filter(|flow| flow.has(address)).collect();
         flows.into_iter().map(|flow| self.take(flow)).collect()
     }
 
     /// When the oldest flow began.
     pub fn since(&self) -> Option<CaptureTime> {
-        Some(self.flows.get(self.queue.front()?)?.since)
+        self.queue.front().map(|&(since, _)| since)
     }
 
-    /// The oldest flow, if its time is up at `now`.
-    pub fn overdue(&self, now: CaptureTime) -> Option<Flow> {
-        self.queue.front().copied().filter(|_| self.since().is_some_and(|since| since + PATIENCE <= now))
-    }
-
-    /// The oldest flow, if room must be made.
-    pub fn surplus(&self) -> Option<Flow> {
-        self.queue.front().copied().filter(|_| self.queue.len() > MOST_FLOWS || self.bytes > MOST_BYTES)
+    /// The oldest flow, if its time is up at `now` or room must be made.
+    pub fn due(&self, now: CaptureTime) -> Option<Flow> {
+        let &(since, flow) = self.queue.front()?;
+        (since + PATIENCE <= now || self.queue.len() > MOST_FLOWS || self.bytes > MOST_BYTES).then_some(flow)
     }
 
     pub fn forget_oldest(&mut self) {
-        if let Some(flow) = self.queue.pop_front() {
+        if let Some((_, flow)) = self.queue.pop_front() {
             self.take(flow);
             self.flows.remove(&flow);
         }
+    }
+
+    fn batch(&self, flow: Flow) -> Option<&Batch> {
+        self.flows.get(&flow)?.as_ref()
     }
 }

@@ -85,6 +85,10 @@ impl<'a> Packet<'a> {
                 Some(Control::parse(body, dialect).filter(|_| count == 0 && flags & compressed == 0)?);
             return Some(packet);
         }
+        // Even compressed, a chunk takes more than a byte. This spares most foreign traffic the decompressing.
+        if usize::from(count) > body.len() {
+            return None;
+        }
         if flags & compressed != 0 {
             packet.body = huffman::decompress(body, &mut scratch.0)?;
         }

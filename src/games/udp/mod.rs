@@ -20,10 +20,12 @@ pub(super) const NAME: &str = "udp";
 
 /// At once. Beside a recognised game, other flows are more likely calls and streams than play.
 const MOST_FLOWS: usize = 256;
-const MOST_FLOWS_BESIDE_A_GAME: usize = 8;
+const MOST_FLOWS_BESIDE_A_GAME: usize = 4;
 const MOST_STAND_INS: usize = 32;
 /// Fewer datagrams than this are a question and its answer.
 const FEWEST_DATAGRAMS: usize = 6;
+/// Downloads and video fill their datagrams.
+const FULL_SIZE: u32 = 1000;
 const TIMEOUT: Span = Span::from_secs(30);
 /// Systems hand out ports from here up to programs that ask for none.
 const EPHEMERAL_PORTS: u16 = 32_768;
@@ -63,7 +65,8 @@ impl AnyUdp {
     ) -> Option<SocketAddr> {
         let first = held.first()?;
         let flow = Flow::of(first);
-        let is_play = wanted.is_some() || is_paced_like_play(held);
+        let is_play = wanted.is_some()
+            || (is_paced_like_play(held) && (!self.found_game || is_two_way_and_small(held)));
         if let Some(meter) = self.meters.get_mut(&flow) {
             meter.look_for_counters(held);
             let link = meter.link;
@@ -168,17 +171,25 @@ fn is_a_conversation(held: &[Datagram]) -> bool {
     !is_to_all && held.iter().filter(|datagram| !datagram.is_second_sighting()).count() >= FEWEST_DATAGRAMS
 }
 
+fn is_mostly_small(held: &[Datagram]) -> bool {
+    held.iter().filter(|datagram| datagram.length >= FULL_SIZE).count() * 4 < held.len()
+}
+
+/// Beside a recognised game, a flow has to look more like another one to be worth a link.
+fn is_two_way_and_small(held: &[Datagram]) -> bool {
+    let one_way = held.iter().filter(|datagram| datagram.source == held[0].source).count();
+    one_way.min(held.len() - one_way) * 10 >= held.len() && is_mostly_small(held)
+}
+
 /// Play sends several datagrams a second without a pause. Downloads and video come in bursts, or in a flood.
 fn is_paced_like_play(held: &[Datagram]) -> bool {
     const BEAT: Span = Span::from_millis(100);
     const FEWEST_BEATS: usize = 12;
     /// So many datagrams fill what is held before the beats are over.
     const BUSY: usize = 200;
-    const FULL_SIZE: u32 = 1000;
 
     let beat = |datagram: &Datagram| (datagram.at - held[0].at).0 / BEAT.0;
     let beats = held.chunk_by(|one, next| beat(one) == beat(next)).count();
-    let full = held.iter().filter(|datagram| datagram.length >= FULL_SIZE).count();
-    let is_steady = beats >= FEWEST_BEATS || (held.len() >= BUSY && beats >= 3 && full < held.len() / 4);
+    let is_steady = beats >= FEWEST_BEATS || (held.len() >= BUSY && beats >= 3 && is_mostly_small(held));
     is_steady && is_a_conversation(held)
 }

@@ -30,6 +30,19 @@ fn a_game_among_other_traffic_gives_the_same_link() {
 }
 
 #[test]
+fn beside_a_game_only_a_flow_like_another_game_gets_a_link() {
+    let (caller, callee) = ("192.168.1.20:50999", "198.51.100.8:3478");
+    let one_way =
+        |from, to| Vec::from_iter((0..500).map(|step| Seen::new(step * 20, from, to, noise(step, 160))));
+    let games_in = |other: &[Vec<Seen>]| {
+        let all = in_order([other.concat(), played(0).capture(Vantage::Client)].concat());
+        Vec::from_iter(decode(all).links.values().map(|link| link.game))
+    };
+    assert_eq!(games_in(&[one_way(callee, caller)]), ["unreal"]);
+    assert_eq!(games_in(&[one_way(callee, caller), one_way(caller, callee)]), ["unreal", "udp"]);
+}
+
+#[test]
 fn every_datagram_is_listed_once_and_in_order() {
     let seen = in_order([other_traffic(), played(0).capture(Vantage::Both)].concat());
     let first_sightings = seen.iter().filter(|seen| !seen.header.is_second_sighting());
