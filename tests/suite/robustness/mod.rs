@@ -1,1 +1,7 @@
+//! No input makes the product panic, hang or run out of memory.
 
+mod damage;
+mod fuzzed;
+mod limits;
+mod seeds;
+mod targets;

@@ -1,0 +1,110 @@
+//! First inputs for the fuzz targets, cut from the samples.
+
+use std::fs;
+use std::io::Read;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use lagscope::capture::{self, Datagram, Input};
+use lagscope::games::GAMES;
+use lagscope::games::telemetry::is_telemetry;
+use lagscope::simulate::{Scenario, Simulation, is_scenario};
+use lagscope::transport::Flow;
+
+use super::targets::{NEXT_FILE, flag};
+use crate::support::sample;
+use crate::transports::network::{Seen, read};
+
+/// A fuzzer gets further with short inputs.
+const SEED_BYTES: usize = 12_000;
+
+/// Every file at any depth, in order of name.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths.into_iter().flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+pub fn captures() -> Vec<PathBuf> {
+    files_under(&sample(""))
+        .into_iter()
+        .filter(|path| path.to_string_lossy().ends_with(".pcap.zst"))
+        .collect()
+}
+
+/// Seeds with the name of their target, from the captures, demos, telemetry and scenarios in a folder.
+pub fn seeds(folder: &Path) -> Vec<(&'static str, Vec<u8>)> {
+    let mut seeds = Vec::new();
+    for path in files_under(folder) {
+        let start = start_of(&path);
+        if capture::is_capture(&start) {
+            seeds.extend(stretches(&read(std::slice::from_ref(&path))));
+            if path.ends_with("server.pcap.zst") && path.with_file_name("client.pcap.zst").exists() {
+                seeds.push((
+                    "merge",
+                    [&start_of(&path.with_file_name("client.pcap.zst")), NEXT_FILE, &start].concat(),
+                ));
+            }
+            seeds.push(("capture", start));
+        } else if GAMES.iter().filter_map(|game| game.demos).any(|demos| (demos.recognise)(&start)) {
+            seeds.push(("demo", start));
+        } else if is_telemetry(&start) {
+            seeds.push(("telemetry", start));
+        } else if is_scenario(&start) {
+            seeds.extend([("scenario", start), ("telemetry", first_shot(&path))]);
+        }
+    }
+    seeds
+}
+
+fn start_of(path: &Path) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if let Ok(file) = Input::path(path).open() {
+        file.take(SEED_BYTES as u64).read_to_end(&mut bytes).unwrap();
+    }
+    bytes
+}
+
+/// A scenario's telemetry: its header and joins, and what leads up to the first verdict.
+fn first_shot(scenario: &Path) -> Vec<u8> {
+    let mut text = vec![0; 1 << 20];
+    let simulation = Simulation::new(Scenario::read(&Input::path(scenario)).unwrap()).unwrap();
+    _ = simulation.write(&mut &mut text[..], |_| ());
+    let lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').collect();
+    let end = lines.iter().position(|line| line.starts_with(br#"{"judged""#)).unwrap_or(0).max(64);
+    let mut seed = [&lines[..4], &lines[end - 60..end + 4]].concat().concat();
+    seed.truncate(2 * SEED_BYTES);
+    seed
+}
+
+/// The start of a capture's first flow and some later stretches, as records, for each game that knows it.
+pub fn stretches(all: &[Seen]) -> Vec<(&'static str, Vec<u8>)> {
+    let Some(first) = all.first().map(Seen::datagram) else { return Vec::new() };
+    let flow: Vec<Datagram> =
+        all.iter().map(Seen::datagram).filter(|one| Flow::of(one) == Flow::of(&first)).collect();
+    let claims =
+        GAMES.iter().filter_map(|game| Some((game.name, (game.recognise)(&flow[..flow.len().min(256)])?)));
+    let mut seeds = Vec::new();
+    for (target, server) in claims.chain([("flows", first.destination)]) {
+        seeds.push((target, records(&flow, server, SEED_BYTES)));
+        for later in flow.chunks(flow.len().div_ceil(6)).skip(1) {
+            let [start, later] = [&flow, later].map(|datagrams| records(datagrams, server, SEED_BYTES / 8));
+            seeds.extend([(target, [start, later.clone()].concat()), (target, later)]);
+        }
+    }
+    seeds
+}
+
+fn records(datagrams: &[Datagram], server: SocketAddr, most_bytes: usize) -> Vec<u8> {
+    let (mut bytes, mut last) = (Vec::new(), datagrams[0].at);
+    for datagram in datagrams {
+        if bytes.len() > most_bytes {
+            break;
+        }
+        let delay = (datagram.at.whole_millis() - last.whole_millis()).min(255) as u8;
+        bytes.extend([if datagram.source == server { 0 } else { flag::UP }, delay]);
+        bytes.extend((datagram.payload.len() as u16).to_le_bytes().iter().chain(datagram.payload));
+        last = datagram.at;
+    }
+    bytes
+}

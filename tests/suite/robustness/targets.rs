@@ -1,0 +1,150 @@
+//! What each fuzz target does with its input. `fuzz/` includes this file, so a finding replays here as it is.
+
+use std::io::Write;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+
+use lagscope::analysis::explain;
+use lagscope::capture::{Batch, Datagram, FarEnd, Feed, Sighting};
+use lagscope::export::report;
+use lagscope::export::tables::{self, FrameChoice, Table};
+use lagscope::games::{GAMES, Router};
+use lagscope::netcode::{CaptureTime, Span};
+use lagscope::recording::{Error, Progress, Recording, Source, WireDetail};
+use lagscope::session::{self, Input, Options, Study};
+
+/// Stands between the files of an input that holds several.
+pub const NEXT_FILE: &[u8] = b"\n--next file--\n";
+
+/// Runs the target of that name: a kind of file, a game's name, or `flows` for the router.
+pub fn run(target: &str, input: &[u8]) {
+    let study = match target {
+        "capture" | "merge" | "demo" | "telemetry" => files(input),
+        "scenario" => scenario(input).map(Study::of).map(Arc::new),
+        "flows" => Some(Study::of(flows(input)).into()),
+        game => Some(Study::of(datagrams(game, input)).into()),
+    };
+    let Some(study) = study else { return };
+    examine(&study);
+    // The tables take longer than all the rest, so they are written for one input in eight.
+    if input.len().is_multiple_of(8) {
+        export(&study);
+    }
+}
+
+/// Uses a study as the front ends do, and checks what must hold of any.
+pub fn examine(study: &Study) {
+    let recording = &study.recording;
+    for link in recording.links.values() {
+        assert!(
+            [&link.down, &link.up].iter().all(|way| way.packets.iter().is_sorted_by_key(|packet| packet.at))
+        );
+        assert!(link.round_trips.iter().all(|trip| trip.millis >= 0.0));
+    }
+    assert!(recording.matches.values().all(|game_match| game_match.over));
+    let sentences = study.findings.shots.iter().take(100).map(|shot| explain(shot).sentence);
+    let text = report::text(study) + &sentences.collect::<String>();
+    assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+    report::json(study);
+}
+
+pub fn export(study: &Study) {
+    for table in [Table::Positions, Table::Frames, Table::Shots, Table::Deaths] {
+        // A full buffer is an error, which ends a table that an honest input makes long.
+        let mut out: &mut [u8] = &mut [0; 1 << 14];
+        _ = tables::write(study, table, FrameChoice::default(), &mut out as &mut dyn Write, |_| ());
+    }
+}
+
+fn files(mut input: &[u8]) -> Option<Arc<Study>> {
+    let mut files = Vec::new();
+    while let Some(end) = input.windows(NEXT_FILE.len()).position(|window| window == NEXT_FILE) {
+        files.push(&input[..end]);
+        input = &input[end + NEXT_FILE.len()..];
+    }
+    let inputs = files.into_iter().take(3).chain([input]).map(|file| Input::bytes("input", file.to_vec()));
+    session::open(&inputs.collect::<Vec<_>>(), &Options::default()).ok()
+}
+
+/// A valid scenario may run for minutes, so only its start is played.
+fn scenario(input: &[u8]) -> Option<Recording> {
+    let mut source = lagscope::simulate::open(&Input::bytes("input", input.to_vec())).ok()?;
+    let mut recording = Recording::default();
+    if source.pump(&mut recording).is_ok_and(|progress| progress != Progress::Done) {
+        source.stop(&mut recording);
+    }
+    Some(recording)
+}
+
+fn address(host: u8) -> SocketAddr {
+    (Ipv4Addr::new(192, 0, 2, host), 5000).into()
+}
+
+/// The flags of a record, which is those, the milliseconds since the last, a 16-bit length and a payload.
+pub mod flag {
+    pub const UP: u8 = 0x01;
+    pub const CLIENT: u8 = 0x06;
+    pub const SIGHTING: u8 = 0x38;
+    pub const CUT_SHORT: u8 = 0x40;
+    /// The time is in tenths of a second.
+    pub const SLOW: u8 = 0x80;
+}
+
+fn records(mut input: &[u8]) -> Batch {
+    let (mut batch, mut at) = (Batch::default(), CaptureTime::from_millis(1_700_000_000_000));
+    while let Some((&[flags, delay, low, high], rest)) = input.split_first_chunk() {
+        let payload;
+        (payload, input) = rest.split_at(usize::from(u16::from_le_bytes([low, high])).min(rest.len()));
+        at += Span::from_millis(i64::from(delay) * if flags & flag::SLOW == 0 { 1 } else { 100 });
+        let (server, client) = (address(1), address(2 + (flags & flag::CLIENT)));
+        let (source, destination) = if flags & flag::UP == 0 { (server, client) } else { (client, server) };
+        let transit = Span::from_millis(20);
+        let sighting = match (flags & flag::SIGHTING) >> 3 {
+            1 => Sighting::Leaving(FarEnd::At(at + transit)),
+            2 => Sighting::Leaving(FarEnd::Missing),
+            3 => Sighting::Leaving(FarEnd::Uncovered),
+            4 => Sighting::Arriving(FarEnd::At(at - transit)),
+            5 => Sighting::Arriving(FarEnd::Missing),
+            6 => Sighting::Arriving(FarEnd::Uncovered),
+            _ => Sighting::Unplaced,
+        };
+        let length = payload.len() as u32 + u32::from(flags & flag::CUT_SHORT);
+        batch.push(Datagram { at, source, destination, payload, length, sighting });
+    }
+    batch
+}
+
+/// Gives every datagram to one game's decoder, whether it would have been recognised or not.
+fn datagrams(name: &str, input: &[u8]) -> Recording {
+    let game = GAMES.iter().find(|game| game.name == name).expect("a target is named after its game");
+    let batch = records(input);
+    (game.recognise)(&batch.iter().take(64).collect::<Vec<_>>());
+    let (mut decoder, mut recording) = ((game.decoder)(address(1)), Recording::default());
+    let (mut description, mut stepped) = (String::new(), CaptureTime::MIN);
+    for datagram in batch.iter() {
+        let step = CaptureTime::from_millis(datagram.at.whole_millis() / 100 * 100);
+        if std::mem::replace(&mut stepped, step) < step {
+            decoder.advance(step, &mut recording);
+        }
+        recording.cover(datagram.at);
+        (game.is_private)(datagram.payload);
+        description.clear();
+        decoder.handle(&datagram, &mut recording, input.len().is_multiple_of(2).then_some(&mut description));
+    }
+    decoder.finish(&mut recording);
+    recording
+}
+
+struct Whole(Batch);
+
+impl Feed for Whole {
+    fn next_batch(&mut self) -> Result<(Batch, Progress), Error> {
+        Ok((std::mem::take(&mut self.0), Progress::Done))
+    }
+}
+
+fn flows(input: &[u8]) -> Recording {
+    let mut recording = Recording { wire_detail: WireDetail::Messages, ..Recording::default() };
+    Router::new(Box::new(Whole(records(input))), None).pump(&mut recording).expect("the feed cannot fail");
+    recording
+}
