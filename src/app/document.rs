@@ -8,6 +8,8 @@ use crate::recording::{Error, Source, WireDetail, printable};
 use crate::session::live::Held;
 use crate::session::{Options, Session, Status, Study};
 
+const CUT_SHORT: &str = " (read in part)";
+
 type Open = Box<dyn FnOnce() -> Result<Box<dyn Source>, Error> + Send>;
 
 /// Something to open in the window.
@@ -18,6 +20,7 @@ pub struct Opening {
     /// `None` to read the inputs.
     open: Option<Open>,
     held: Option<Held>,
+    record: Option<PathBuf>,
 }
 
 impl Opening {
@@ -39,7 +42,7 @@ impl Opening {
             None => input.name(),
         };
         let title = inputs.iter().map(name).collect::<Vec<_>>().join(" + ");
-        Self { title, inputs, options, open: None, held: None }
+        Self { title, inputs, options, open: None, held: None, record: None }
     }
 
     /// Any other source. `open` runs off the window's thread.
@@ -48,12 +51,24 @@ impl Opening {
         options: Options,
         open: impl FnOnce() -> Result<Box<dyn Source>, Error> + Send + 'static,
     ) -> Self {
-        Self { title: title.into(), inputs: Vec::new(), options, open: Some(Box::new(open)), held: None }
+        Self {
+            title: title.into(),
+            inputs: Vec::new(),
+            options,
+            open: Some(Box::new(open)),
+            held: None,
+            record: None,
+        }
     }
 
     /// Keeps a live capture's packets for as long as the document is open.
     pub(super) fn holding(self, held: Option<Held>) -> Self {
         Self { held, ..self }
+    }
+
+    /// The file that a live capture is written to, so that its notes are kept beside it.
+    pub(super) fn recorded_to(self, record: Option<PathBuf>) -> Self {
+        Self { record, ..self }
     }
 
     pub(super) fn start(self, context: &egui::Context) -> Document {
@@ -73,6 +88,7 @@ impl Opening {
             study: Arc::default(),
             was_live: false,
             held: self.held,
+            record: self.record,
         }
     }
 }
@@ -84,6 +100,7 @@ pub(crate) struct Document {
     pub status: Status,
     /// The recent packets of a live capture.
     pub held: Option<Held>,
+    pub(super) record: Option<PathBuf>,
     pub(super) study: Arc<Study>,
     pub(super) was_live: bool,
     session: Option<Session>,
@@ -92,7 +109,16 @@ pub(crate) struct Document {
 impl Default for Document {
     fn default() -> Self {
         let (title, inputs, study) = Default::default();
-        Self { title, inputs, status: Status::Done, study, was_live: false, session: None, held: None }
+        Self {
+            title,
+            inputs,
+            status: Status::Done,
+            study,
+            was_live: false,
+            session: None,
+            held: None,
+            record: None,
+        }
     }
 }
 
@@ -125,7 +151,10 @@ impl Document {
         changed
     }
 
-    pub(super) fn stop(&self) {
+    pub(super) fn stop(&mut self) {
+        if matches!(self.status, Status::Loading(_)) && !self.title.ends_with(CUT_SHORT) {
+            self.title.push_str(CUT_SHORT);
+        }
         self.session.iter().for_each(Session::stop);
     }
 }

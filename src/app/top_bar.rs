@@ -144,13 +144,19 @@ fn view_menu(window: &mut Parts, ui: &mut Ui, cx: &Context) {
 }
 
 fn go_menu(window: &mut Parts, ui: &mut Ui, cx: &Context) {
-    let groups: [&[(&str, Travel)]; 3] = [
+    let groups: [&[(&str, Travel)]; 4] = [
         &[
             ("Worst disputed shot", Travel::SelectWorst),
             ("Next disputed shot", Travel::Step(Step::DisputedShot, Way::Forward)),
             ("Previous disputed shot", Travel::Step(Step::DisputedShot, Way::Back)),
             ("Next shot", Travel::Step(Step::Shot, Way::Forward)),
             ("Previous shot", Travel::Step(Step::Shot, Way::Back)),
+        ],
+        &[
+            ("Next update", Travel::Step(Step::Update, Way::Forward)),
+            ("Previous update", Travel::Step(Step::Update, Way::Back)),
+            ("Next frame", Travel::Step(Step::Frame, Way::Forward)),
+            ("Previous frame", Travel::Step(Step::Frame, Way::Back)),
         ],
         &[
             ("Start", Travel::ToStart),

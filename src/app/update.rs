@@ -180,7 +180,7 @@ impl Window {
         self.dismiss_refusal();
         let files = self.document.files();
         self.focus = Focus::default();
-        self.parts.panels.begin(&files);
+        self.parts.panels.begin(&files.iter().chain(&self.document.record).cloned().collect::<Vec<_>>());
         (self.parts.untouched, self.parts.arrangement.chosen) = (true, false);
         if !files.is_empty() && files.len() == self.document.inputs.len() {
             self.parts.settings.remember(&files);

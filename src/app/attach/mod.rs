@@ -38,8 +38,12 @@ impl Attach {
             Command::Start(target) => {
                 let (title, options, held) =
                     (target.title(), target.options(), target.captures().then(Held::default));
-                let filled = held.clone();
-                cx.open(Opening::source(title, options, move || target.open(filled)).holding(held));
+                let (filled, record) = (held.clone(), target.record.clone());
+                cx.open(
+                    Opening::source(title, options, move || target.open(filled))
+                        .holding(held)
+                        .recorded_to(record),
+                );
             }
             Command::ShowSave => self.save = cx.document.held.clone().map(Save::new),
         }

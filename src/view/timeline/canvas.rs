@@ -151,8 +151,7 @@ impl<'a> Canvas<'a> {
         match row.kind {
             Kind::Shots => lane.shots(inked, 5.0),
             Kind::Loss => lane.loss(inked),
-            Kind::Modes => lane
-                .modes(inked, self.sight.subject.is_none_or(|subject| row.topic.player() == Some(subject))),
+            Kind::Modes => lane.modes(inked, row.topic.player() == self.sight.subject),
             Kind::Bars(Some(scale)) => {
                 let scale = lanes::tightened(scale, inked);
                 lane.bars(inked, scale, |_| true);

@@ -129,16 +129,28 @@ fn a_range_limits_the_table_and_the_statistics() {
     user.assert_sees("1 of 61 judged shots");
 }
 
-/// Plays as many more ticks as it is told to.
-struct Live(Receiver<i64>, i64);
+/// Plays up to each tick that it is told, and never ends.
+struct Fed {
+    ticks: Receiver<i64>,
+    next: i64,
+    progress: Progress,
+}
 
-impl Source for Live {
+fn fed(progress: Progress) -> (Sender<i64>, Opening) {
+    let (sender, ticks) = crossbeam_channel::unbounded();
+    (
+        sender,
+        Opening::source("Fed", Options::default(), move || Ok(Box::new(Fed { ticks, next: 0, progress }))),
+    )
+}
+
+impl Source for Fed {
     fn pump(&mut self, recording: &mut Recording) -> Result<Progress, Error> {
         recording.matches.is_empty().then(|| MINUTE.begin(recording));
-        if let Ok(until) = self.0.recv_timeout(Duration::from_millis(5)) {
-            MINUTE.play(std::mem::replace(&mut self.1, until + 1)..until + 1, recording);
+        if let Ok(until) = self.ticks.recv_timeout(Duration::from_millis(5)) {
+            MINUTE.play(std::mem::replace(&mut self.next, until + 1)..until + 1, recording);
         }
-        Ok(Progress::Live)
+        Ok(self.progress)
     }
 
     fn stop(&mut self, _: &mut Recording) {}
@@ -152,9 +164,8 @@ fn play_until(user: &mut User, ticks: &Sender<i64>, seconds: i64) {
 
 #[test]
 fn a_live_timeline_follows_the_present_and_can_be_left_and_rejoined() {
-    let (ticks, source) = crossbeam_channel::unbounded();
-    let mut user =
-        User::opening(Opening::source("Live", Options::default(), || Ok(Box::new(Live(source, 0)))));
+    let (ticks, opening) = fed(Progress::Live);
+    let mut user = User::opening(opening);
     user.assert_sees("Listening");
     play_until(&mut user, &ticks, 21);
     user.assert_sees("0:21.000");
@@ -175,4 +186,43 @@ fn a_live_timeline_follows_the_present_and_can_be_left_and_rejoined() {
     user.command(File::Stop);
     user.wait_until(|user| !user.texts().contains(&"Back to live".into()) && user.sees("Play"));
     user.assert_sees("0:33.000");
+}
+
+#[test]
+fn a_file_can_be_studied_while_it_loads_and_cancelling_keeps_what_was_read() {
+    let (mut user, (ticks, opening)) = (User::new(), fed(Progress::Reading(0.4)));
+    user.window().open(opening);
+    ticks.send(700).unwrap();
+    user.wait_until(|user| user.sees("Dud: shot lost"));
+    user.assert_sees("Reading, 40%");
+    user.click("Cancel");
+    assert!(!user.sees("Reading"));
+    user.assert_sees("Fed (read in part)");
+    user.assert_sees("1 of 36 disputed");
+}
+
+#[test]
+fn a_link_with_no_match_gets_a_lagometer_and_its_facts() {
+    struct Bare;
+    impl Source for Bare {
+        fn pump(&mut self, recording: &mut Recording) -> Result<Progress, Error> {
+            MadeUp { viewers: 1, ..MINUTE }.pump(recording)?;
+            recording.matches.clear();
+            Ok(Progress::Done)
+        }
+
+        fn stop(&mut self, _: &mut Recording) {}
+    }
+    let mut user = User::opening(Opening::source("Bare", Options::default(), || Ok(Box::new(Bare))));
+    user.assert_sees("To the client: 1201 packets, 20 a second, 3 lost");
+    let lane = user.lane("To the client");
+    let lost = user.bars(Palette::DARK.bad, lane);
+    assert!(
+        !lost.is_empty()
+            && lost.iter().all(|bar| (bar.left() - lane.lerp_inside([1.0 / 3.0, 0.0]).x).abs() < 5.0)
+    );
+
+    user.window().open(MINUTE.opening());
+    user.settle();
+    user.assert_sees("Dud: shot lost");
 }
