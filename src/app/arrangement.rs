@@ -18,13 +18,21 @@ pub(super) struct Arrangement {
     before_small: Option<(Layout, egui::Vec2)>,
     /// The usual layout as the user had it, while another stands in for it.
     set_aside: Option<Layout>,
+    before_what_if: Option<Layout>,
     /// The user has picked a layout for what is open, so none is picked for them.
     pub chosen: bool,
 }
 
 impl Arrangement {
     pub fn new(layout: Layout) -> Self {
-        Self { tree: layout.panels.to_tree(), layout, before_small: None, set_aside: None, chosen: false }
+        Self {
+            tree: layout.panels.to_tree(),
+            layout,
+            before_small: None,
+            set_aside: None,
+            before_what_if: None,
+            chosen: false,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -84,6 +92,7 @@ impl Arrangement {
         {
             return;
         }
+        self.before_what_if = None;
         let own = self.set_aside.take().unwrap_or_else(|| self.current());
         if best.name == usual {
             self.switch(context, own);
@@ -95,14 +104,30 @@ impl Arrangement {
 
     pub fn choose(&mut self, context: &egui::Context, layout: Layout) {
         if layout.on_top.is_none() {
-            (self.chosen, self.set_aside) = (true, None);
+            (self.chosen, self.set_aside, self.before_what_if) = (true, None, None);
         }
         self.switch(context, layout);
     }
 
+    pub fn is_on_what_if(&self) -> bool {
+        self.before_what_if.is_some()
+    }
+
+    pub fn toggle_what_if(&mut self, context: &egui::Context) {
+        let next = self.before_what_if.take().unwrap_or_else(|| {
+            self.before_what_if = Some(self.current());
+            BuiltIn::WhatIf.layout()
+        });
+        self.switch(context, next);
+    }
+
     /// What the next run starts with.
     pub fn to_remember(&self) -> Layout {
-        self.set_aside.clone().filter(|_| !self.is_small()).unwrap_or_else(|| self.current())
+        self.set_aside
+            .clone()
+            .or(self.before_what_if.clone())
+            .filter(|_| !self.is_small())
+            .unwrap_or_else(|| self.current())
     }
 
     pub fn load(&mut self, context: &egui::Context, file: &std::path::Path) -> Result<(), Notice> {
@@ -116,7 +141,7 @@ impl Arrangement {
         let refusal =
             |error| Notice::new(format!("The layout was not saved: {error}."), "Choose another name.");
         config.save_layout(&layout).map_err(refusal)?;
-        (self.layout, self.set_aside) = (layout, None);
+        (self.layout, self.set_aside, self.before_what_if) = (layout, None, None);
         Ok(())
     }
 

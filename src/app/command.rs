@@ -108,6 +108,8 @@ pub enum Arrange {
     Save(String),
     /// Goes back from the small window to the layout before it.
     LeaveSmall,
+    /// Gives the window over to the what-if panel, or goes back to the layout before.
+    ToggleWhatIf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,9 +7,7 @@ use egui::{Align, Frame, Label, Layout, Margin, ProgressBar, RichText, ThemePref
 use strum::VariantArray;
 
 use super::widgets::{self, Icon, bind, drop_down, icon_button, main_button, menu_choice, menu_item};
-use super::{
-    Arrange, BuiltIn, Command, Context, Document, File, Panel, Parts, Step, Travel, Way, share, what_if,
-};
+use super::{Arrange, BuiltIn, Command, Context, Document, File, Panel, Parts, Step, Travel, Way, share};
 use crate::analysis::MatchSummary;
 use crate::recording::{Notice, printable};
 use crate::session::Status;
@@ -45,7 +43,14 @@ pub(super) fn show(window: &mut Parts, ui: &mut Ui, cx: &Context) {
                     share::Command::Export,
                 );
                 if cx.game().is_some() {
-                    bind(ui.button("What if…"), cx, "Replay under other settings", what_if::Command::Show);
+                    let button =
+                        ui.add(egui::Button::new("What if").selected(window.arrangement.is_on_what_if()));
+                    bind(
+                        button.accessible_name("Toggle what if"),
+                        cx,
+                        "Replay under other settings, or go back",
+                        Arrange::ToggleWhatIf,
+                    );
                 }
                 window.panels.share.toolbar(ui);
                 ui.add_space(-6.0);

@@ -123,6 +123,7 @@ impl Window {
             Arrange::Load(file) => arrangement.load(&self.egui, &file)?,
             Arrange::AskName => *prompt = Prompt::LayoutName(String::new()),
             Arrange::Save(name) => arrangement.save(config, &name)?,
+            Arrange::ToggleWhatIf => arrangement.toggle_what_if(&self.egui),
             Arrange::LeaveSmall => arrangement.leave_small(&self.egui),
         }
         Ok(())

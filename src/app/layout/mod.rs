@@ -80,6 +80,7 @@ pub enum BuiltIn {
     LiveMonitoring,
     Connections,
     Lagometer,
+    WhatIf,
 }
 
 impl BuiltIn {
@@ -89,6 +90,7 @@ impl BuiltIn {
             Self::LiveMonitoring => include_str!("../../../layouts/live-monitoring.ron"),
             Self::Connections => include_str!("../../../layouts/connections.ron"),
             Self::Lagometer => include_str!("../../../layouts/lagometer.ron"),
+            Self::WhatIf => include_str!("../../../layouts/what-if.ron"),
         };
         Layout::parse(text).expect("a test opens every built-in layout")
     }

@@ -49,11 +49,17 @@ fn load(user: &mut User, bytes: impl AsRef<[u8]>) {
 #[test]
 fn every_built_in_layout_opens_and_the_small_one_can_be_left() {
     let mut user = User::opening(second());
-    let expected = [8, 8, 3, 0];
-    for (layout, count) in BuiltIn::VARIANTS.iter().zip(expected) {
+    let usual = tabs(&user);
+    user.click("Toggle what if");
+    assert_eq!(tabs(&user), ["Shots", "Verdict", "Timeline", "What if"]);
+    user.click("Toggle what if");
+    assert_eq!(tabs(&user), usual);
+    for (layout, count) in BuiltIn::VARIANTS.iter().zip([8, 8, 3, 0, 4]) {
         user.command(Arrange::Use(*layout));
         assert_eq!(tabs(&user).len(), count, "{layout:?}");
     }
+    user.command(Arrange::Use(BuiltIn::Connections));
+    user.command(Arrange::Use(BuiltIn::Lagometer));
     user.harness.hover_at(egui::pos2(300.0, 100.0));
     user.settle();
     user.click("Full window");

@@ -215,6 +215,7 @@ fn a_link_with_no_match_gets_a_lagometer_and_its_facts() {
     }
     let mut user = User::opening(Opening::source("Bare", Options::default(), || Ok(Box::new(Bare))));
     user.assert_sees("To the client: 1201 packets, 20 a second, 3 lost");
+    user.press_with(Modifiers::SHIFT, Key::F);
     let lane = user.lane("To the client");
     let lost = user.bars(Palette::DARK.bad, lane);
     assert!(
