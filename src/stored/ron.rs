@@ -42,6 +42,7 @@ pub fn parse<T: DeserializeOwned>(options: &Options, text: &str, newest: u32) ->
         Some(version) if version > newest => Err(Error::new(format_args!(
             "it is in version {version} of the format, and this lagscope reads up to version {newest}"
         ))),
+        _ if text.trim().is_empty() => Err(Error::new("it is empty")),
         _ => options.from_str(text).map_err(|error| located(&error)),
     }
 }
