@@ -32,7 +32,8 @@ pub fn explain(shot: &JudgedShot) -> Explanation {
 /// The size of a length, to as many decimals as matter.
 pub fn length_text(length: f32, unit: &str) -> String {
     let decimals = match length.abs() {
-        ..0.095 => 2,
+        ..0.0995 => 3,
+        ..0.995 => 2,
         ..20.0 => 1,
         _ => 0,
     };

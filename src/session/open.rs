@@ -43,10 +43,10 @@ impl Kind {
             Ok(Self::Capture)
         } else if let Some(demos) = demo() {
             Ok(Self::Demo(demos))
-        } else if simulate::is_scenario(&head) {
-            Ok(Self::Scenario)
         } else if telemetry::is_telemetry(&head) {
             Ok(Self::Telemetry)
+        } else if simulate::is_scenario(&head) {
+            Ok(Self::Scenario)
         } else {
             Err(Error::new("this is not a capture (pcap or pcapng), a demo, telemetry or a scenario")
                 .of(input.name()))

@@ -125,6 +125,14 @@ impl Session {
 
     /// Blocks until the source ends or has been stopped.
     pub fn wait(mut self) -> Result<Arc<Study>, Error> {
+        // The session needs rayon's threads, so a caller on one of them must lend it and not block it.
+        while !self.status().is_over() && self.publisher.as_ref().is_some_and(|it| !it.is_finished()) {
+            match rayon::yield_now() {
+                None => break,
+                Some(rayon::Yield::Idle) => thread::sleep(Duration::from_millis(1)),
+                Some(rayon::Yield::Executed) => {}
+            }
+        }
         let finished = self.publisher.take().is_some_and(|publisher| publisher.join().is_ok());
         match self.status() {
             Status::Failed(error) => Err(error),

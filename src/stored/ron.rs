@@ -23,7 +23,7 @@ pub fn text(reader: impl Read, most_bytes: u64) -> Result<String, Error> {
     let mut text = String::new();
     let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(&bytes[..]);
     decoded.read_to_string(&mut text).map_err(|_| Error::new("it is not UTF-8 text; save it as UTF-8"))?;
-    Ok(text)
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// What `parse` makes of a file's [`text`]. Errors name the file.

@@ -80,3 +80,10 @@ fn only_a_stall_that_all_clients_share_is_the_servers() {
     assert_eq!(trouble_with_silences_at([30, 30]), Trouble::Server);
     assert_eq!(trouble_with_silences_at([20, 40]), Trouble::None);
 }
+
+#[test]
+fn sessions_open_from_every_thread_of_a_parallel_loop() {
+    let shots =
+        rayon::broadcast(|_| study(&[sample("sauerbraten/lossy/server.pcap.zst")]).findings.tally.total);
+    assert!(shots.iter().all(|shots| *shots == 131));
+}
