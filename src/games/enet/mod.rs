@@ -13,7 +13,7 @@ const NAME: &str = "enet";
 pub static GAME: Game = Game::new(NAME, recognise, |server| Box::new(Host::new(server, NAME, Opaque)));
 
 /// A game with a decoder of its own shows itself within this many datagrams, or this long.
-const ENOUGH_DATAGRAMS: usize = 64;
+const ENOUGH_DATAGRAMS: usize = 192;
 const ENOUGH_TIME: Span = Span::from_secs(2);
 /// Fewer could fit ENet's layout by chance.
 const FEWEST_DATAGRAMS: usize = 6;

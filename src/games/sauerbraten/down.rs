@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::layouts::number;
 use super::messages::Messages;
 use super::news::{self, Damage, Firing, News};
-use super::position::Position;
+
 use super::roster::{Change, ShotClock};
 use super::rules::{PROTOCOL, STOCK_INTERVAL};
 use super::server::{Server, Session};
@@ -39,8 +39,7 @@ impl Server {
         let Some(game) = recording.match_mut(current) else { return };
         let mut positions = SmallVec::<[_; 8]>::new();
         for mut message in messages {
-            if message.number == number::POS {
-                let position = Position::read(&mut message.fields);
+            if let Some(position) = message.position {
                 let Some(id) = news::player(position.player) else { continue };
                 let travel = self.one_way(id) + tick.min(STOCK_INTERVAL) / 2;
                 let actor = self.world.roster.at(id);

@@ -17,6 +17,8 @@ pub(super) struct Message<'a> {
     pub from: Option<i32>,
     /// From its first field on.
     pub fields: Reader<'a>,
+    /// Of an N_POS, which has to be read in full to find its end.
+    pub position: Option<Position>,
 }
 
 pub(super) struct Messages<'a> {
@@ -35,12 +37,19 @@ impl<'a> Messages<'a> {
         Self { reader: Reader::new(packet), way, mode, from: None, from_until: 0, broke: false }
     }
 
+    #[inline]
     fn read(&mut self, out: Option<&mut String>) -> Option<Message<'a>> {
         if self.reader.rest.is_empty() || self.broke {
             return None;
         }
         self.from = self.from.filter(|_| self.reader.rest.len() > self.from_until);
-        let message = Message { number: self.reader.int(), from: self.from, fields: self.reader };
+        let mut message =
+            Message { number: self.reader.int(), from: self.from, fields: self.reader, position: None };
+        if message.number == number::POS && out.is_none() {
+            message.position = Some(Position::read(&mut self.reader));
+            self.broke = self.reader.overran;
+            return (!self.broke).then_some(message);
+        }
         let layout = usize::try_from(message.number).ok().and_then(|number| LAYOUTS.get(number));
         let fields = layout.and_then(|layout| if self.way == Way::Up { layout.1 } else { layout.2 });
         let mut walk = Walk { reader: &mut self.reader, mode: self.mode, out };

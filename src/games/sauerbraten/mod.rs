@@ -38,7 +38,7 @@ use server::Server;
 use super::Game;
 use crate::capture::Datagram;
 use crate::transport::Way;
-use crate::transport::enet::{Envelope, Host};
+use crate::transport::enet::{Command, Envelope, Host};
 
 const NAME: &str = "sauerbraten";
 
@@ -53,35 +53,54 @@ const PROTOCOLS: std::ops::Range<i32> = 250..300;
 /// Short packets of another game could pass for one of this game's by chance, but not for this many.
 const FEWEST_MATCHING: usize = 4;
 
-/// By the server's greeting; or mid-game, by packets that all parse, of which a ping shows who is who.
+/// What one packet says about whose traffic this is.
+enum Clue {
+    /// The server's first words, with its protocol.
+    Greeting(i32),
+    Positions,
+    /// Only this way carries such a packet.
+    Goes(Way),
+    Foreign,
+}
+
+fn clue(command: &Command) -> Option<Clue> {
+    let packet = command.whole_packet().filter(|_| command.channel < 2)?;
+    let last_message = |way| {
+        let mut messages = Messages::new(packet, way, None);
+        messages.by_ref().last().filter(|_| !messages.broke).map(|last| last.number)
+    };
+    let [first, _, protocol] = Reader::new(packet).ints();
+    Some(match (command.channel, last_message(Way::Up), last_message(Way::Down)) {
+        (1, _, Some(_)) if first == number::SERVINFO => Clue::Greeting(protocol),
+        (0, Some(number::POS), _) => Clue::Positions,
+        // A client sends on this channel even when it has nothing to say.
+        (1, ..) if packet.is_empty() => Clue::Goes(Way::Up),
+        (1, Some(number::PING), None) => Clue::Goes(Way::Up),
+        (1, None, Some(number::PONG)) => Clue::Goes(Way::Down),
+        (_, None, None) => Clue::Foreign,
+        _ => return None,
+    })
+}
+
+/// By the server's greeting; or mid-game, by packets that all parse and show who is who.
 fn recognise(datagrams: &[Datagram]) -> Option<SocketAddr> {
     let (mut server, mut matching, mut foreign) = (None, 0, 0);
     for datagram in datagrams {
         let envelope = Envelope::open(datagram);
         foreign += usize::from(envelope.is_none());
-        for command in envelope.iter().flat_map(Envelope::commands).filter(|command| command.channel < 2) {
-            let Some(packet) = command.whole_packet().filter(|packet| !packet.is_empty()) else { continue };
-            let [first, _, protocol] = Reader::new(packet).ints();
-            let parses = |way| {
-                let mut messages = Messages::new(packet, way, None);
-                messages.by_ref().last().filter(|_| !messages.broke).map(|last| last.number)
-            };
-            let (up, down) = (parses(Way::Up), parses(Way::Down));
-            if command.channel == 1
-                && first == number::SERVINFO
-                && PROTOCOLS.contains(&protocol)
-                && down.is_some()
-            {
-                return Some(datagram.source);
-            }
-            match (command.channel, up, down) {
-                (0, Some(number::POS), _) => matching += 1,
-                (1, Some(number::PING), None) => {
-                    (server, matching) = (Some(datagram.destination), matching + 1)
+        for command in envelope.iter().flat_map(Envelope::commands) {
+            match clue(&command) {
+                // Games that grew out of this one greet in the same way, with numbers of their own.
+                Some(Clue::Greeting(protocol)) => {
+                    return PROTOCOLS.contains(&protocol).then_some(datagram.source);
                 }
-                (1, None, Some(number::PONG)) => (server, matching) = (Some(datagram.source), matching + 1),
-                (_, None, None) => foreign += 1,
-                _ => {}
+                Some(Clue::Positions) => matching += 1,
+                Some(Clue::Goes(way)) => {
+                    server = Some(if way == Way::Up { datagram.destination } else { datagram.source });
+                    matching += usize::from(command.payload != Some(&[]));
+                }
+                Some(Clue::Foreign) => foreign += 1,
+                None => {}
             }
         }
         (foreign <= 1 + matching / 8).then_some(())?;

@@ -25,10 +25,12 @@ impl<'a> Reader<'a> {
         Self { rest: bytes, overran: false }
     }
 
+    #[inline]
     pub fn bytes<const N: usize>(&mut self) -> [u8; N] {
         self.take(N).try_into().unwrap_or([0; N])
     }
 
+    #[inline]
     pub fn take(&mut self, count: usize) -> &'a [u8] {
         let split = self.rest.split_at_checked(count);
         self.overran |= split.is_none();
@@ -37,14 +39,17 @@ impl<'a> Reader<'a> {
         taken
     }
 
+    #[inline]
     pub fn byte(&mut self) -> u8 {
         self.bytes::<1>()[0]
     }
 
+    #[inline]
     pub fn u16(&mut self) -> u16 {
         u16::from_le_bytes(self.bytes())
     }
 
+    #[inline]
     pub fn int(&mut self) -> i32 {
         match self.byte() {
             0x80 => i16::from_le_bytes(self.bytes()).into(),
@@ -57,6 +62,7 @@ impl<'a> Reader<'a> {
         std::array::from_fn(|_| self.int())
     }
 
+    #[inline]
     pub fn uint(&mut self) -> u32 {
         let mut value = 0;
         for shift in [0, 7, 14] {

@@ -24,11 +24,9 @@ impl Server {
         }
         let mut messages = Messages::new(delivery.payload, Way::Up, self.world.mode);
         for mut message in &mut messages {
-            match message.number {
-                number::POS => {
-                    self.move_player(session, Position::read(&mut message.fields), delivery, recording)
-                }
-                number::CONNECT if delivery.as_sent => session.name = Some(message.fields.text()),
+            match (message.position, message.number) {
+                (Some(position), _) => self.move_player(session, position, delivery, recording),
+                (_, number::CONNECT) if delivery.as_sent => session.name = Some(message.fields.text()),
                 _ => self.act(session, link, message, delivery, recording),
             }
         }

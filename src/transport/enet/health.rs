@@ -1,7 +1,7 @@
 //! What became of a connection's datagrams: lost by the network, withheld by ENet or missed by the capture.
 
 use super::Traffic;
-use super::counter::Counter;
+use super::counter::{Counter, Numbered};
 use super::wire::Command;
 use crate::capture::{Datagram, FarEnd, Sighting};
 use crate::netcode::{CaptureTime, Span};
@@ -33,6 +33,9 @@ struct Flowing {
     resent: u64,
     datagrams: u64,
     bytes: u64,
+    /// The datagrams sent while both ends were captured, and those of them that were lost.
+    paired: u64,
+    never_arrived: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -44,12 +47,34 @@ pub(super) struct Health {
     /// The latest proof that the capture misses packets.
     faulty: Option<CaptureTime>,
     proofs: i64,
-    merged: bool,
+    /// The capture cuts datagrams. It then misses commands, which is no sign that it misses datagrams.
+    cuts: bool,
     pub compressed: bool,
+}
+
+impl Flowing {
+    fn count(&mut self, datagram: &Datagram) {
+        if !datagram.is_second_sighting() {
+            (self.datagrams, self.bytes) = (self.datagrams + 1, self.bytes + u64::from(datagram.length));
+        }
+        if let Sighting::Leaving(far_end @ (FarEnd::At(_) | FarEnd::Missing)) = datagram.sighting {
+            self.paired += 1;
+            self.never_arrived += u64::from(far_end == FarEnd::Missing);
+        }
+    }
 }
 
 fn is_hole(packet: &Packet) -> bool {
     packet.bytes == 0 && packet.transit_ms.is_none()
+}
+
+/// What is not answered was lost either going or coming back. `back` is the loss counted coming back.
+fn loss_by_answers(way: Way, answered: [Option<f32>; 2], back: Option<f32>, vantage: Vantage) -> Option<f32> {
+    let crossing = if vantage == way.back().sender() { way.back() } else { way };
+    let share = answered[crossing as usize]?;
+    let Some(back) = back.filter(|_| crossing == way) else { return Some(1.0 - share.sqrt()) };
+    // Next to much loss coming back, a little going is within chance.
+    Some(1.0 - share / (1.0 - back).max(f32::EPSILON)).filter(|rate| *rate >= back / 4.0)
 }
 
 impl Health {
@@ -65,6 +90,8 @@ impl Health {
             resent: 0,
             datagrams: 0,
             bytes: 0,
+            paired: 0,
+            never_arrived: 0,
         };
         let (ways, trips) = (Way::BOTH.map(flowing), RoundTrips::default());
         Self {
@@ -74,7 +101,7 @@ impl Health {
             silence_ended: CaptureTime::MIN,
             faulty: None,
             proofs: 0,
-            merged: false,
+            cuts: false,
             compressed: false,
         }
     }
@@ -90,15 +117,21 @@ impl Health {
     /// Takes every sighting, after its commands.
     pub fn record(&mut self, way: Way, datagram: &Datagram, at_sender: bool, link: &mut Link) {
         self.trips.sighted(way, datagram, link);
-        self.merged |= matches!(datagram.sighting, Sighting::Leaving(FarEnd::At(_)));
+        self.cuts |= !datagram.is_whole();
+        let mut datagram = *datagram;
+        if datagram.sighting == Sighting::Leaving(FarEnd::Missing)
+            && self.is_suspect(datagram.at)
+            && !self.cuts
+        {
+            datagram.sighting = Sighting::Leaving(FarEnd::Uncovered);
+        }
+        let datagram = &datagram;
+
         if datagram.at - std::mem::replace(&mut self.last_seen, datagram.at) > LONGEST_THROTTLED_SILENCE {
             self.silence_ended = datagram.at;
         }
         let flowing = &mut self.ways[way as usize];
-        if !datagram.is_second_sighting() {
-            (flowing.datagrams, flowing.bytes) =
-                (flowing.datagrams + 1, flowing.bytes + u64::from(datagram.length));
-        }
+        flowing.count(datagram);
         let Some(numbered) = flowing.counter.finish() else {
             return flowing.sequence.unnumbered(datagram, link);
         };
@@ -114,7 +147,12 @@ impl Health {
         if at_sender && skipped >= 3 && datagram.at - self.silence_ended < LONGEST_THROTTLED_SILENCE {
             self.capture_failed(datagram.at, link);
         }
-        let suspect = self.is_suspect(datagram.at);
+        self.blame_holes(way, numbered, skipped, at_sender, link);
+    }
+
+    /// Gives their fate to the `skipped` numbers before the one just seen.
+    fn blame_holes(&mut self, way: Way, numbered: Numbered, skipped: u32, at_sender: bool, link: &mut Link) {
+        let suspect = self.is_suspect(self.last_seen);
         let flowing = &mut self.ways[way as usize];
         flowing.doubted += if suspect { u64::from(skipped) + 1 } else { 0 };
         for back in 1..=skipped.min(REVISABLE as u32) {
@@ -153,13 +191,19 @@ impl Health {
         if was_suspect && (!is_new || self.proofs == MOST_PROOFS) {
             return;
         }
-        let reach = SUSPECT * self.proofs;
+        let (reach, cuts) = (SUSPECT * self.proofs, self.cuts);
         let is_blamed = |packet: &Packet| {
-            is_hole(packet) && at - packet.at < reach && matches!(packet.fate, Fate::Lost | Fate::Withheld)
+            (is_hole(packet) || !cuts)
+                && at - packet.at < reach
+                && matches!(packet.fate, Fate::Lost | Fate::Withheld)
         };
         for (way, flowing) in Way::BOTH.into_iter().zip(&mut self.ways) {
             while let Some(hole) = way.in_link(link).packets.recent_mut(REVISABLE, is_blamed) {
-                let count = if hole.fate == Fate::Lost { &mut flowing.lost } else { &mut flowing.withheld };
+                let count = match hole.fate {
+                    _ if !is_hole(hole) => &mut flowing.never_arrived,
+                    Fate::Lost => &mut flowing.lost,
+                    _ => &mut flowing.withheld,
+                };
                 (*count, hole.fate) = (count.saturating_sub(1), Fate::NotCaptured);
             }
         }
@@ -191,23 +235,19 @@ impl Health {
         });
         for way in Way::BOTH {
             self.write_facts(way, link);
-            // What is not answered was lost either going or coming back.
-            let far = answered[way as usize].filter(|_| link.vantage != way.back().sender());
-            let from_answers = |far: f32| match counted[way.back() as usize] {
-                Some(back) => 1.0 - far / (1.0 - back).max(f32::EPSILON),
-                None => 1.0 - far.sqrt(),
-            };
-            let from_far_answers = || answered[way.back() as usize].map(|share| 1.0 - share.sqrt());
-            let rate = counted[way as usize].or(far.map(from_answers)).or_else(from_far_answers);
-            let is_blind = self.faulty.is_some() && counted[way as usize].is_none();
-            let direction = way.in_link(link);
-            direction.estimated_loss_percent =
-                rate.filter(|_| !self.merged && !is_blind).map(|rate| 100.0 * rate.clamp(0.0, 1.0));
-            if !self.merged {
+            let Flowing { datagrams, paired, never_arrived, .. } = self.ways[way as usize];
+            let rate = if paired > 0 {
+                // A count over the whole link would pass off the stretch that one capture lacks as lossless.
+                (paired < datagrams - datagrams / 20).then(|| never_arrived as f32 / paired as f32)
+            } else {
                 // From afar, a packet that the sender's throttle withheld can look just like a lost one.
-                direction.loss = counted[way as usize]
-                    .map(|rate| if rate > 0.0 { Basis::Modelled } else { Basis::Observed });
-            }
+                let basis = |rate| if rate > 0.0 { Basis::Modelled } else { Basis::Observed };
+                way.in_link(link).loss = counted[way as usize].map(basis);
+                let by_answers =
+                    || loss_by_answers(way, answered, counted[way.back() as usize], link.vantage);
+                counted[way as usize].or_else(|| by_answers().filter(|_| self.faulty.is_none()))
+            };
+            way.in_link(link).estimated_loss_percent = rate.map(|rate| 100.0 * rate.clamp(0.0, 1.0));
         }
         if self.compressed {
             link.lock = Some(Notice::new(
@@ -224,15 +264,15 @@ impl Health {
             Way::Up => ("Resends up", "Throttled up"),
         };
         let at_sender = link.vantage == way.sender() || link.vantage == Vantage::Both;
-        let (basis, at_least) =
-            if at_sender { (Basis::Observed, "") } else { (Basis::Modelled, "at least ") };
+        let (basis, at_least, about) =
+            if at_sender { (Basis::Observed, "", "") } else { (Basis::Modelled, "at least ", "about ") };
         if resent > 0 || at_sender && reliable > 0 {
             let value = format_args!("{at_least}{resent} for {reliable} reliable commands");
             Fact::new(resends, value, basis).set_in(&mut link.facts);
         }
         if withheld > 0 || at_sender && numbered > 0 {
             let percent = 100.0 * withheld as f64 / numbered as f64;
-            let value = format_args!("{at_least}{withheld} of {numbered} unreliable packets ({percent:.1}%)");
+            let value = format_args!("{about}{withheld} of {numbered} unreliable packets ({percent:.1}%)");
             Fact::new(throttled, value, basis).set_in(&mut link.facts);
         }
     }

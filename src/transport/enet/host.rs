@@ -77,7 +77,7 @@ impl<A: Application> Host<A> {
             }
         }
         let count = self.connections.len();
-        self.connections.retain(|(_, connection)| now - connection.last_seen <= TIMEOUT);
+        self.connections.retain(|(_, it)| now - it.leaving.unwrap_or(it.last_seen) <= TIMEOUT);
         if self.connections.len() < count {
             self.index();
         }

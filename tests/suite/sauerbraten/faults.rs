@@ -3,10 +3,12 @@
 use lagscope::analysis::LinkHealth;
 use lagscope::netcode::Span;
 use lagscope::recording::{Vantage, WireDetail};
+use lagscope::session::{self, Input, Options};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::*;
+use crate::capture::rewrite::{MILLI, UDP, during, packets, pcap};
 use crate::transports::network::{counts, drain, in_order, router};
 
 const SERVER_PORT: u16 = 28785;
@@ -178,4 +180,41 @@ fn another_protocol_keeps_its_link_statistics_and_is_not_guessed_at() {
     let link = link_of(&recording, ALPHA);
     assert!(link.lock.as_ref().unwrap().problem.contains("protocol 259") && !link.round_trips.is_empty());
     assert_eq!(shots(&recording).count(), 0);
+}
+
+#[test]
+fn merged_captures_may_cover_different_stretches() {
+    let whole = ["client", "server"].map(|end| packets(&format!("sauerbraten/lossy/{end}")));
+    for (late, certain) in [(0, 131), (1, 105)] {
+        let input = |end: usize| {
+            Input::bytes("end", pcap(&during(&whole[end], if end == late { 22..99 } else { 0..99 })))
+        };
+        let study = session::open(&[input(0), input(1)], &Options::default()).unwrap();
+        assert!(certain_outcomes(&study.recording, &AT_BOTH) >= certain);
+        let health = LinkHealth::of(link_of(&study.recording, ALPHA), None);
+        for loss in [health.down.loss_percent, health.up.loss_percent] {
+            assert!((loss.unwrap() - 14.8).abs() < 2.5, "{loss:?}");
+        }
+    }
+}
+
+#[test]
+fn what_one_of_two_merged_captures_dropped_is_not_loss() {
+    let server = packets("sauerbraten/modes/server");
+    let alpha = link_of(&MODES, ALPHA).client.unwrap().port().to_be_bytes();
+    let mut random = Pcg64::seed_from_u64(3);
+    let mut client = server.clone();
+    client.retain(|packet| {
+        packet.frame[UDP..UDP + 4].chunks(2).any(|port| port == alpha) && random.random_range(0..100) >= 4
+    });
+    for packet in &mut client {
+        packet.nanos += if packet.frame[UDP..UDP + 2] == alpha { -15 * MILLI } else { 15 * MILLI };
+    }
+    client.sort_by_key(|packet| packet.nanos);
+    let inputs = [client, server].map(|packets| Input::bytes("end", pcap(&packets)));
+    let study = session::open(&inputs, &Options::default()).unwrap();
+    let link = link_of(&study.recording, ALPHA);
+    let loss = LinkHealth::of(link, None).worst_loss_percent();
+    assert!(link.vantage == Vantage::Both && loss.is_none_or(|loss| loss < 0.3), "{loss:?}");
+    assert!(certain_outcomes(&study.recording, &MODES) > 280 && warns_of(&study.recording, "capture lacks"));
 }
