@@ -18,7 +18,7 @@ pub(super) fn paint(image: &mut ColorImage, meshes: &[ClippedPrimitive], atlas: 
         let rows = covered(clip.top(), clip.bottom(), &(0..image.height()));
         for indices in mesh.indices.as_chunks::<3>().0 {
             let mut corners = indices.map(|index| mesh.vertices[index as usize]);
-            corners.iter_mut().for_each(|corner| corner.pos = corner.pos * scale);
+            corners.iter_mut().for_each(|corner| corner.pos *= scale);
             corners.sort_unstable_by(|a, b| a.pos.y.total_cmp(&b.pos.y));
             fill(image, corners, atlas, &columns, &rows);
         }
