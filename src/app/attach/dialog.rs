@@ -10,7 +10,7 @@ use crate::session::live::{Scope, Ssh, Target, suggested_file};
 use crate::view::theme::Palette;
 
 const WIDTH: f32 = 470.0;
-const FIELD_WIDTH: f32 = 370.0;
+const FIELD_WIDTH: f32 = WIDTH - 96.0;
 const EVERY_INTERFACE: &str = "Every interface";
 
 #[derive(Clone, Copy, Default, PartialEq)]

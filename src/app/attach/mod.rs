@@ -52,10 +52,7 @@ impl Attach {
     /// The entries of the Attach menu.
     pub(super) fn menu(&mut self, ui: &mut Ui, cx: &Context) {
         menu_item(ui, cx, "Attach to a server…", Command::ShowDialog);
-        ui.add_enabled_ui(cx.document.held.is_some(), |ui| {
-            menu_item(ui, cx, "Save the packets…", Command::ShowSave)
-        });
-        ui.add_enabled_ui(cx.document.is_live(), |ui| menu_item(ui, cx, "Stop listening", File::Stop));
+        actions(ui, cx);
     }
 
     /// A few words in the top bar, after the title.
@@ -70,4 +67,11 @@ impl Attach {
         self.dialog.show(cx);
         self.save.take_if(|save| save.show(cx));
     }
+}
+
+fn actions(ui: &mut Ui, cx: &Context) {
+    ui.add_enabled_ui(cx.document.held.is_some(), |ui| {
+        menu_item(ui, cx, "Save the packets…", Command::ShowSave)
+    });
+    ui.add_enabled_ui(cx.document.is_live(), |ui| menu_item(ui, cx, "Stop listening", File::Stop));
 }

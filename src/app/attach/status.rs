@@ -1,15 +1,16 @@
 //! The live capture in a few words, and the servers that it sees behind them.
 
-use egui::{ScrollArea, Sides, Ui};
+use egui::{Sides, Ui};
 
-use super::Command;
-use crate::app::widgets::{bind, drop_down, heading, notice, small};
-use crate::app::{Context, File};
+use crate::app::Context;
+use crate::app::widgets::{drop_down, heading, notice, small};
+use crate::recording::Recording;
 use crate::session::live::{ServerSeen, servers};
 use crate::view::theme::Palette;
 
 /// Other programs' flows can be many; games come first.
 const MOST_SERVERS: usize = 12;
+const WIDTH: f32 = 420.0;
 
 pub(super) fn show(ui: &mut Ui, cx: &Context) {
     let is_live = cx.document.is_live();
@@ -32,33 +33,29 @@ pub(super) fn show(ui: &mut Ui, cx: &Context) {
 }
 
 fn details(ui: &mut Ui, cx: &Context, servers: &[ServerSeen]) {
-    ui.set_width(420.0);
-    ui.spacing_mut().item_spacing.y = 6.0;
-    ScrollArea::vertical().id_salt("servers").max_height(320.0).show(ui, |ui| {
+    ui.set_width(WIDTH);
+    // A menu would stretch each line of text to its full width.
+    ui.vertical(|ui| {
+        ui.spacing_mut().item_spacing.y = 6.0;
         servers.iter().take(MOST_SERVERS).for_each(|server| server_rows(ui, server));
+        counts(ui, cx, servers);
     });
+    ui.separator();
+    super::actions(ui, cx);
+}
+
+fn counts(ui: &mut Ui, cx: &Context, servers: &[ServerSeen]) {
     if servers.is_empty() && cx.document.is_live() {
         heading(ui, "No server is being heard");
         ui.weak("Connect to one in the game. If you have, attach again on another interface.");
     }
-    let recording = &cx.study.recording;
-    let held = cx.document.held.as_ref().map(|held| format!(" Holding {}.", super::save::amount(held)));
-    let counts = format!(
-        "{} packets seen, {} dropped by the capture itself.",
-        recording.packets, recording.capture_drops
-    );
-    if let Some(held) = held {
-        ui.separator();
-        ui.label(small(counts + &held));
+    if let Some(held) = &cx.document.held {
+        let Recording { packets, capture_drops, .. } = cx.study.recording;
+        ui.label(small(format!(
+            "{packets} packets seen, {capture_drops} dropped by the capture itself.\nHolding {}.",
+            super::save::amount(held)
+        )));
     }
-    ui.horizontal(|ui| {
-        if cx.document.held.is_some() {
-            bind(ui.button("Save the packets…"), cx, "Write what is held to a file", Command::ShowSave);
-        }
-        if cx.document.is_live() {
-            bind(ui.button("Stop listening"), cx, "Stop, and keep what has come", File::Stop);
-        }
-    });
 }
 
 fn server_rows(ui: &mut Ui, server: &ServerSeen) {

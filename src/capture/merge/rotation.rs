@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::shared::{self, Prints};
 use super::survey::Survey;
 use crate::capture::stamps::DISORDER;
 use crate::netcode::Span;
@@ -31,8 +32,9 @@ pub(super) fn captures(files: &[Survey], warnings: &mut Vec<Notice>) -> Vec<Vec<
     }
     joints.sort_unstable();
     let (mut next, mut has_previous) = (vec![None; files.len()], vec![false; files.len()]);
-    for (_, pause, before, after) in joints {
-        if next[before].is_none() && !has_previous[after] {
+    for (mismatch, pause, before, after) in joints {
+        let is_part = || mismatch == 0 || !overlap([&files[before], &files[after]]);
+        if next[before].is_none() && !has_previous[after] && is_part() {
             (next[before], has_previous[after]) = (Some(after), true);
             if pause > SUSPICIOUS_PAUSE && common_flows(&files[before], &files[after]) > 0 {
                 warnings.push(hole(&files[before], &files[after], pause));
@@ -44,6 +46,11 @@ pub(super) fn captures(files: &[Survey], warnings: &mut Vec<Notice>) -> Vec<Vec<
         starts.map(|start| std::iter::successors(Some(start), |file| next[*file]).collect()).collect();
     chains.sort_by_key(|chain| chain.iter().min().copied());
     chains
+}
+
+/// Captures from two ends may seem to follow each other only because their clocks differ.
+fn overlap(files: [&Survey; 2]) -> bool {
+    shared::flows(files, files.map(Prints::of).each_ref()).is_some()
 }
 
 fn common_flows(earlier: &Survey, later: &Survey) -> usize {

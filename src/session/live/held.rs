@@ -73,3 +73,21 @@ impl Held {
         Ok(pieces.try_for_each(|piece| file.append(piece))?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn old_packets_are_let_go_of_and_the_rest_is_saved_under_a_head() {
+        let (held, folder) = (Held::default(), tempfile::tempdir().unwrap());
+        let path = folder.path().join("held.pcapng");
+        assert!(held.save(&path).is_err() && !path.exists());
+        for minute in 0..30 {
+            held.append(&[minute], CaptureTime::from_millis(i64::from(minute) * 60_000), || vec![99]);
+        }
+        held.save(&path).unwrap();
+        assert_eq!(std::fs::read(&path).unwrap(), [99].into_iter().chain(19..30).collect::<Vec<u8>>());
+        assert!(held.save(&path).unwrap_err().to_string().contains("will not be overwritten"));
+    }
+}

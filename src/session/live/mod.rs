@@ -45,8 +45,8 @@ impl Target {
     /// Such as `eth0 on example.net, port 27960`.
     pub fn title(&self) -> String {
         let interface = match self.scope.interface.as_deref() {
-            Some("-") => Some("standard input"),
-            None if self.ssh.is_none() => Some("this machine"),
+            Some("-") => Some("Standard input"),
+            None if self.ssh.is_none() => Some("This machine"),
             named => named,
         };
         let place: Vec<&str> = interface.into_iter().chain(self.ssh.as_ref().map(|ssh| &*ssh.host)).collect();
@@ -137,9 +137,14 @@ impl Part {
     }
 
     fn pump(&mut self, recording: &mut Recording) -> Result<(), Error> {
-        let together = std::mem::replace(&mut recording.settled, self.settled);
+        let together = recording.settled;
+        recording.settled = together.max(self.settled);
         let progress = self.source.pump(recording);
-        self.settled = std::mem::replace(&mut recording.settled, together);
+        // Until a part has settled something itself, such as a probe that nothing is sent to, it holds up no other.
+        if self.settled.is_some() || recording.settled != together {
+            self.settled = recording.settled;
+        }
+        recording.settled = together;
         self.progress = progress?;
         Ok(())
     }

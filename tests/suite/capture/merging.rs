@@ -86,6 +86,13 @@ fn offset_and_drift_are_found_whichever_file_is_first() {
 }
 
 #[test]
+fn clocks_that_put_one_capture_just_after_the_other_do_not_make_them_a_ring() {
+    let late = SERVER[SERVER.len() - 1].nanos - SERVER[0].nanos + SECOND / 2;
+    let fed = feed(&[&pcap(&retimed(&CLIENT, late, 0)), &pcap(&SERVER)]);
+    assert_finds_the_clock(&fed, 0, -late as f64 / 1e9, 0.0);
+}
+
+#[test]
 fn nat_at_both_ends_and_a_port_that_changes() {
     let (private, server) = (([192, 168, 1, 2], 27960), address("203.0.113.10:27960"));
     let client = reframed(&CLIENT, |frame| translated(frame, shooter(), private));

@@ -123,6 +123,15 @@ fn a_connection_joined_mid_game_is_listed_with_what_unlocks_it() {
 }
 
 #[test]
+fn telemetry_is_taken_beside_a_capture() {
+    let port = std::net::UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let attached = Attached::start(command(), &["-i", "-", "--json", "--probe", &port]);
+    let ended = attached.give(&pcap(&MATCH)).until_it_says("Shot ").signal("INT");
+    assert!(ended.said.contains(&format!("Standard input, telemetry at {port}")), "{}", ended.said);
+    assert!(ended.report()["shots"]["total"].as_u64() > Some(0));
+}
+
+#[test]
 fn options_that_cannot_work_are_refused() {
     assert!(refusal(["attach", "--headless", "-i", "-", "--port", "1"]).contains("use --server"));
     assert!(refusal(["attach", "--headless", "-i", "-"]).contains("standard input: it is empty"));
