@@ -9,6 +9,7 @@ pub struct Interpolate {
 
 impl Interpolate {
     /// The player at `time`, from the newest update at or before it and the next one, if that has come.
+    #[inline]
     pub fn place(&self, from: &Received, next: Option<&Received>, time: ServerTime) -> Option<Drawn> {
         let state = from.state.as_ref()?;
         let elapsed = time - from.time;
@@ -34,7 +35,9 @@ impl DrawRule for Interpolate {
     fn draw(&self, received: &[Received], frames: &[Frame], out: &mut Vec<Option<Drawn>>) {
         let mut arrived = 0;
         out.extend(frames.iter().map(|frame| {
-            arrived += received[arrived..].iter().take_while(|update| update.arrived <= frame.at).count();
+            while received.get(arrived).is_some_and(|update| update.arrived <= frame.at) {
+                arrived += 1;
+            }
             let (buffer, time) = (&received[..arrived], frame.render.shown());
             let from = buffer.iter().rposition(|update| update.time <= time)?;
             self.place(&buffer[from], buffer.get(from + 1), time)

@@ -13,7 +13,7 @@ use crate::netcode::{CaptureTime, ServerTime, Span};
 use crate::recording::{Error, Lane, Link, LinkId, Match, Notice, Progress, Recording, Source, Vantage};
 use crate::transport::{Sequence, Way};
 
-const RECORDS_A_BATCH: usize = 8192;
+const RECORDS_A_BATCH: usize = 2048;
 /// A demo has no clock but the server's, so a new map is put this long after the last.
 const BETWEEN_MAPS: Span = Span::from_secs(1);
 

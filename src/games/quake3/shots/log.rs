@@ -54,6 +54,8 @@ pub struct Log {
     /// With the time of the snapshot that brought each.
     pub happenings: VecDeque<(ServerTime, Happening)>,
     newest: Option<i32>,
+    /// The time of the last command that holds fire, or may under its seal.
+    last_fire: Option<i32>,
     lead: Least<64>,
     /// The rest of the key, once it has been worked out.
     solved: Option<(Seal, u16)>,
@@ -63,6 +65,10 @@ pub struct Log {
 impl Log {
     pub fn has_passed(&self, time: i32) -> bool {
         self.newest.is_some_and(|newest| time <= newest)
+    }
+
+    pub fn may_fire_after(&self, time: i32) -> bool {
+        self.last_fire.is_some_and(|last| last > time)
     }
 
     /// The commands with times after `after`, up to and with `until`.
@@ -89,7 +95,9 @@ impl Log {
             return;
         }
         let (time, state) = (server_time(snapshot.time), snapshot.player);
-        let sent = self.command_at(state.command_time()).map(|command| command.sent);
+        let sent = self.commands.iter().rfind(|command| command.input.time <= state.command_time());
+        let sent =
+            sent.filter(|command| command.input.time == state.command_time()).map(|command| command.sent);
         let lead = sent.map(|sent| self.lead.add(Span(time.0.saturating_sub(sent.0)))).or(self.lead.get());
         let hides_player =
             snapshot.members.get(placed).is_some_and(|next| usize::from(next.number) < MAX_PLAYERS);
@@ -141,6 +149,9 @@ impl Log {
             if self.newest.replace(input.time) != Some(input.time) && self.commands.len() < MOST_ENTRIES {
                 let (input, seal) = key.map_or((input, seal), |key| (input.unkeyed(key), None));
                 let follows_gap = std::mem::take(&mut follows_gap);
+                if input.fires() || seal.is_some() {
+                    self.last_fire = Some(input.time);
+                }
                 self.commands.push_back(Command {
                     input,
                     shown: moment[0],
@@ -173,12 +184,22 @@ impl Log {
         }
     }
 
-    /// Lets go of what came before the state at `index`, and gives how many states that was.
-    pub fn forget_before(&mut self, index: usize) -> usize {
-        let Some(kept) = self.states.get(index).filter(|_| index > 0) else { return 0 };
+    /// Lets go of what was seen before a moment, a second's worth at a time. Gives how many states that was.
+    pub fn forget_before(&mut self, at: CaptureTime) -> usize {
+        if self.states.front().is_none_or(|oldest| at - oldest.passage.seen < Span::from_secs(1)) {
+            return 0;
+        }
+        let index = self.states.iter().take_while(|old| old.passage.seen < at).count();
+        let Some(kept) = self.states.get(index) else { return 0 };
         let (time, command_time) = (kept.time, kept.state.command_time());
         self.commands.drain(..self.commands.partition_point(|old| old.input.time < command_time));
         self.happenings.drain(..self.happenings.partition_point(|old| old.0 < time));
         self.states.drain(..index).len()
+    }
+
+    pub fn forget_all(&mut self) {
+        self.commands.clear();
+        self.happenings.clear();
+        self.states.clear();
     }
 }

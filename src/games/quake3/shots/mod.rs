@@ -35,6 +35,8 @@ use crate::recording::{Basis, Fact, Fault, Match, PlayerId, Shot};
 const DELAY: Span = Span::from_millis(400);
 /// The same, while the key of the user commands is still being worked out.
 const SEALED_DELAY: Span = Span::from_secs(4);
+/// With no player state for this long, the rounds fired since the last will get no answer.
+const LONGEST_SILENCE: Span = Span::from_secs(10);
 /// How far back the client's knowledge can lag the state being judged.
 const HISTORY: Span = Span::from_secs(2);
 /// How long shots wait for the shooter's number or the server's rewind rule to come out.
@@ -91,21 +93,29 @@ impl Shooter {
         self.log.unseal(now);
         let is_sealed = self.log.commands.back().is_some_and(|newest| newest.seal.is_some());
         let due = now - if is_sealed { SEALED_DELAY } else { DELAY };
+        let has_shots = scene.settings.family != Family::Conversion;
         while self.log.states.get(self.judged + 1).is_some_and(|next| next.passage.seen < due) {
             self.judged += 1;
-            if scene.settings.family != Family::Conversion {
+            let start = self.log.states[self.judged - 1].state.command_time();
+            if has_shots && (self.log.may_fire_after(start) || !self.unanswered.is_empty()) {
                 self.judge_stretch(scene, game);
             }
         }
-        let last = self.log.states.get(self.judged)?;
-        let (seen, command_time) = (last.passage.seen, last.state.command_time());
-        if now == CaptureTime::MAX && scene.settings.family != Family::Conversion {
-            self.give_up(command_time, scene, game);
+        let last =
+            self.log.states.get(self.judged).map(|last| (last.passage.seen, last.state.command_time()));
+        match last {
+            Some((seen, _)) if now - seen < LONGEST_SILENCE => {
+                self.judged -= self.log.forget_before(seen - HISTORY)
+            }
+            _ => {
+                last.filter(|_| has_shots).into_iter().for_each(|(_, time)| self.give_up(time, scene, game));
+                self.log.forget_all();
+                self.judged = 0;
+            }
         }
         self.release(now, scene, game);
-        self.judged -=
-            self.log.forget_before(self.log.states.partition_point(|old| seen - old.passage.seen > HISTORY));
-        let unjudged = self.log.between(command_time, i32::MAX).next().map(|command| command.made);
+        let answered = last.map(|(_, time)| time).filter(|&time| self.log.may_fire_after(time));
+        let unjudged = answered.and_then(|time| self.log.between(time, i32::MAX).next()).map(|it| it.made);
         let unanswered = self.unanswered.front().map(|(sight, _)| sight.firing.command.made);
         [unjudged, unanswered, self.held.iter().map(|held| held[0].at).min()].into_iter().flatten().min()
     }
@@ -115,9 +125,7 @@ impl Shooter {
         let snapshots @ [before, after] = [&log.states[index - 1], &log.states[index]];
         let end = after.state.command_time();
         let commands = log.between(before.state.command_time(), end);
-        if self.unanswered.is_empty() && !commands.clone().any(|command| command.input.fires()) {
-            return;
-        }
+
         let rounds = server_side::rounds(log, snapshots, scene);
         for firing in commands.filter_map(|command| log.fired_on_client(command)) {
             let round =

@@ -91,6 +91,7 @@ pub fn value(word: u64, width: u32) -> (u32, u32) {
     (value, length)
 }
 
+#[inline]
 fn last_word(bytes: &[u8], start: usize) -> u64 {
     match bytes.last_chunk() {
         Some(word) => {

@@ -1,5 +1,8 @@
 //! Messages from a client.
 
+use std::ops::Range;
+
+use super::bits::value;
 use super::text::Commands;
 use super::{Bits, Malformed};
 
@@ -62,16 +65,33 @@ impl Input {
 
     #[inline(always)]
     fn read_delta(&mut self, bits: &mut Bits, key: u32) {
-        self.time =
-            if bits.flag() { self.time.wrapping_add(bits.read(8) as i32) } else { bits.read(32) as i32 };
-        if bits.flag() {
-            for (field, width) in WIDTHS.into_iter().enumerate() {
-                if bits.flag() {
-                    self.fields[field] = (bits.read(width) ^ key ^ self.time as u32) as u16;
-                    self.keyed |= 1 << field;
-                }
+        let word = bits.peek();
+        let (time, length) = if word & 1 == 1 { value(word >> 1, 8) } else { value(word >> 1, 32) };
+        self.time = if word & 1 == 1 { self.time.wrapping_add(time as i32) } else { time as i32 };
+        bits.skip(length + 2);
+        if word >> (length + 1) & 1 == 1 {
+            let key = key ^ self.time as u32;
+            // Each group is as many fields as one look can hold.
+            self.read_fields(bits, 0..2, key);
+            self.read_fields(bits, 2..5, key);
+            self.read_fields(bits, 5..8, key);
+        }
+    }
+
+    #[inline(always)]
+    fn read_fields(&mut self, bits: &mut Bits, fields: Range<usize>, key: u32) {
+        let word = bits.peek();
+        let mut used = 0;
+        for field in fields {
+            used += 1;
+            if word >> (used - 1) & 1 == 1 {
+                let (keyed, length) = value(word >> used, WIDTHS[field]);
+                self.fields[field] = (keyed ^ key) as u16;
+                self.keyed |= 1 << field;
+                used += length;
             }
         }
+        bits.skip(used);
     }
 }
 
@@ -90,6 +110,7 @@ impl Lead {
         Self::read(&mut Bits::new(payload))
     }
 
+    #[inline(always)]
     fn read(bits: &mut Bits) -> Self {
         Self { server_id: bits.read(32), acknowledged: bits.read(32), server_command: bits.read(32) }
     }

@@ -78,22 +78,27 @@ impl<const N: usize> Fields<N> {
     pub const ZERO: Self = Self { values: [0; N], known: [u64::MAX; 2] };
     pub const UNKNOWN: Self = Self { values: [0; N], known: [0; 2] };
 
+    #[inline]
     pub fn get(&self, field: usize) -> u32 {
         self.values[field]
     }
 
+    #[inline]
     pub fn known(&self, field: usize) -> Option<u32> {
         (self.known[field / 64] >> (field % 64) & 1 == 1).then_some(self.values[field])
     }
 
+    #[inline]
     pub fn vector(&self, fields: [usize; 3]) -> Vec3 {
-        Vec3::from_array(fields.map(|field| f32::from_bits(self.values[field])))
+        let float = |axis: usize| f32::from_bits(self.values[fields[axis]]);
+        Vec3::new(float(0), float(1), float(2))
     }
 
     /// `None` if a coordinate is unknown, or is nowhere that a map reaches.
+    #[inline]
     pub fn point(&self, fields: [usize; 3]) -> Option<Vec3> {
         let point = self.vector(fields);
-        let is_known = fields.iter().all(|&field| self.known(field).is_some());
+        let is_known = !self.known[0] & (1 << fields[0] | 1 << fields[1] | 1 << fields[2]) == 0;
         (is_known && point.abs().cmplt(Vec3::splat(1e6)).all()).then_some(point)
     }
 
