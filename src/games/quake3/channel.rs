@@ -164,7 +164,8 @@ impl Channel {
         let failures = &mut self.failures[way as usize];
         *failures = if is_sound { 0 } else { failures.saturating_add(1) };
         if *failures == FAILURES_TO_DOUBT {
-            (self.locksmiths[way as usize], self.found_challenge) = Default::default();
+            self.locksmiths[way as usize].forget_key();
+            self.found_challenge = None;
         }
         if is_sound { Reading::Message } else { Reading::Malformed }
     }

@@ -18,6 +18,7 @@ mod recognise;
 mod screen;
 mod settings;
 mod shots;
+
 mod transit;
 mod unlock;
 mod wire;

@@ -191,3 +191,53 @@ impl Wishes {
         Self { compensation: userinfo.number("cg_delag"), time_nudge }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn under(server_info: &str) -> (Settings, Match) {
+        let (mut settings, mut game) = (Settings::default(), Match::default());
+        settings.obey(format!("cs 0 \"{server_info}\"\n").as_bytes());
+        game.tick = Span::from_millis(50);
+        settings.describe(&mut game);
+        settings.state_limits(&mut game);
+        (settings, game)
+    }
+
+    #[test]
+    fn plain_quake_neither_extrapolates_nor_rewinds() {
+        let (settings, game) = under(r"\gamename\baseq3\mapname\q3dm17");
+        assert!(!settings.extrapolates() && game.limits.is_empty());
+        assert_eq!((game.rewind, game.map.as_deref()), (Some(RewindRule::Off), Some("q3dm17")));
+    }
+
+    #[test]
+    fn openarena_says_whether_it_rewinds() {
+        let reach = RewindRule::Within(Span::from_millis(800));
+        assert_eq!(under(r"\gamename\baseoa\g_delagHitscan\1").1.rewind, Some(reach));
+        assert_eq!(under(r"\gamename\baseoa\g_delaghitscan\0").1.rewind, Some(RewindRule::Off));
+    }
+
+    #[test]
+    fn the_rewind_of_a_mod_is_never_assumed() {
+        for info in [r"\gamename\cpma", r"\gamename\q3urt43", r"\gamename\baseq3\g_delagHitscan\1"] {
+            let (_, game) = under(info);
+            assert_eq!((game.rewind, game.limits.len()), (None, 1), "{info}");
+        }
+    }
+
+    #[test]
+    fn a_long_configstring_is_joined_and_a_name_loses_its_colours() {
+        let mut settings = Settings::default();
+        for part in [r#"bcs0 547 "n\^1Re""#, r#"bcs1 547 "d^7\t""#, r#"bcs2 547 "\2""#] {
+            settings.obey(part.as_bytes());
+        }
+        assert_eq!(
+            settings.slots[&PlayerId(3)],
+            Some(Slot { name: "Red".into(), is_bot: false, team: Some(2) })
+        );
+        settings.obey(br#"cs 547 """#);
+        assert!(settings.has_left(PlayerId(3)));
+    }
+}

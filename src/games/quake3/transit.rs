@@ -126,6 +126,14 @@ impl Transit {
         }
     }
 
+    /// With no answers from the server to time, a capture far from the client is taken to be at the server.
+    pub fn assume_server_if_far(&mut self, at: CaptureTime, link: &mut Link) {
+        const LONGEST_FRAME: Span = Span::from_millis(17);
+        if link.vantage == Vantage::Unknown && self.to_client() * 2 > LONGEST_FRAME {
+            self.trips.half(Way::Up, at, Span::ZERO, link);
+        }
+    }
+
     /// The least time that a packet takes between the capture and the client, taking both ways as equal.
     pub fn to_client(&self) -> Span {
         self.to_client_and_back.get().unwrap_or_default() / 2

@@ -3,12 +3,14 @@
 //! Each packet acknowledges just what its frame had to draw with, and each user command is stamped with
 //! one frame's render time. So packets pin the frames and the snapshots to each other, even at the server.
 
+mod blind;
 mod clock;
 mod updates;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+pub use blind::BlindScreen;
 use clock::ModelledClock;
 pub use updates::{Offer, UpdateLog};
 

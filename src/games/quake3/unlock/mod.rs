@@ -20,6 +20,8 @@ const OPENINGS: [&[u8]; 8] =
 const TRIES: usize = 3;
 /// The key stream is looked for when this many unread messages have been gathered.
 const SAMPLE_SIZES: [usize; 8] = [64, 72, 80, 96, 128, 192, 320, 512];
+/// Once open, a connection shows its own keys. This bounds the time spent on one that never opens.
+const MOST_ATTEMPTS: u32 = 48;
 /// A text has come round again once this many characters repeat.
 const CONVINCING_REPEAT: usize = 12;
 
@@ -41,6 +43,7 @@ pub struct Locksmith {
     key: Option<Key>,
     /// The messages that `key` does not reach the end of, with their salt taken off.
     sample: Vec<Vec<u8>>,
+    attempts: u32,
 }
 
 #[derive(Debug)]
@@ -53,12 +56,17 @@ pub struct Key {
 }
 
 impl Locksmith {
+    pub fn forget_key(&mut self) {
+        (self.key, self.sample) = Default::default();
+    }
+
     pub fn key(&mut self, locked: Locked) -> Option<&Key> {
-        if self.command != locked.command {
-            *self = Self { command: locked.command, ..Self::default() };
+        if std::mem::replace(&mut self.command, locked.command) != locked.command {
+            self.forget_key();
         }
         let reaches = |key: &&Key| locked.message.len() <= key.reach;
-        if self.key.as_ref().filter(reaches).is_none() && Some(&self.sample.len()) < SAMPLE_SIZES.last() {
+        let has_patience = self.attempts < MOST_ATTEMPTS && Some(&self.sample.len()) < SAMPLE_SIZES.last();
+        if has_patience && self.key.as_ref().filter(reaches).is_none() {
             self.study(locked);
         }
         self.key.as_ref().filter(reaches)
@@ -71,8 +79,9 @@ impl Locksmith {
         let found = match self.sample.len() {
             ..=TRIES if way == Way::Down => self.sample.last().and_then(|newest| usual_key(newest)),
             size if SAMPLE_SIZES.contains(&size) => recovered_key(&self.sample, way),
-            _ => None,
+            _ => return,
         };
+        self.attempts += 1;
         self.key = self.key.take().into_iter().chain(found).max_by_key(|key| key.reach);
     }
 }

@@ -55,7 +55,7 @@ static SYMBOLS: [(u8, u8); 1 << LONGEST_CODE] = {
 };
 
 /// A byte's code, first bit lowest, and its length.
-pub const fn code(byte: u8) -> (u32, u32) {
+const fn code(byte: u8) -> (u32, u32) {
     let marked = CODES[byte as usize] as u32;
     let length = marked.ilog2();
     (marked ^ 1 << length, length)

@@ -1,27 +1,30 @@
 //! One client's connection: its link, and the way from its datagrams to its view and its shots.
 
+mod link;
+mod status;
+
 use std::net::SocketAddr;
+
+use status::{Status, limits, take_userinfo};
 
 use super::arena::Arenas;
 use super::channel::{Belonging, Channel, Reading};
 use super::decoder::TIMEOUT;
-use super::follower::{Follower, Seat};
-use super::screen::{Offer, PATIENCE, Report, Screen};
+use super::follower::Follower;
+use super::screen::{BlindScreen, Offer, PATIENCE, Report, Screen};
 use super::settings::Wishes;
 use super::shots::{Scene, Shooter};
 use super::transit::{Passage, Transit};
-use super::wire::netchan::{self, Header, Variant};
-use super::wire::text::{Info, first_word, unquoted};
+use super::wire::netchan::{self, Header};
+use super::wire::text::Info;
 use super::{NAME, describe, server_time};
 use crate::capture::Datagram;
 use crate::netcode::{CaptureTime, Interpolate, Span};
-use crate::recording::{Basis, Fact, Fate, Link, LinkId, MatchId, Notice, Recording, Starvation, Vantage};
+use crate::recording::{Link, LinkId, MatchId, Recording, Starvation};
 use crate::transport::{Order, Way};
 
 /// After a goodbye, the server's last messages still come for about this long.
 const FAREWELL: Span = Span::from_secs(3);
-/// Fewer unreadable messages in a row than this are not worth a word.
-const UNREAD_TO_MENTION: u32 = 16;
 
 /// What the handshake told.
 #[derive(Debug, Default)]
@@ -46,9 +49,9 @@ pub struct Connection {
     shooter: Shooter,
     /// The server id in the client's last packet, and whether that is still the last map's.
     server_id: (u32, bool),
-    /// Why the latest messages each way could not be read, and how many in a row.
-    unread: [(Reading, u32); 2],
-    mentioned: Option<(Way, Reading)>,
+    status: Status,
+    /// Only while the server's messages cannot be read.
+    blind: Option<Box<BlindScreen>>,
 }
 
 impl Connection {
@@ -74,8 +77,8 @@ impl Connection {
             screen: Screen::default(),
             shooter: Shooter::default(),
             server_id: (0, false),
-            unread: [(Reading::Message, 0); 2],
-            mentioned: None,
+            status: Status::default(),
+            blind: None,
         };
         connection.start_afresh(greeting, recording);
         connection
@@ -137,7 +140,16 @@ impl Connection {
         }
         let reading = self.channel.read(way, header, datagram.is_whole());
         let passage = Passage::of(datagram, way, link.vantage);
+        self.status.note(way, reading);
         self.time_answers(way, header, reading, passage.seen, link);
+        if (way, reading) == (Way::Up, Reading::Message) {
+            self.take_commands(link);
+        }
+        if self.status.unread_run(Way::Down) == 0 {
+            self.blind = None;
+        } else {
+            self.go_by_headers(way, header, passage, link);
+        }
         match (way, order) {
             (Way::Down, _) if reading == Reading::Message => {
                 self.take_down(header.sequence, order == Some(Order::Late), passage, arenas, recording)
@@ -150,44 +162,6 @@ impl Connection {
         }
         if let Some(text) = description {
             describe::netchan(way, header, reading, &self.channel, text);
-        }
-    }
-
-    fn time_answers(
-        &mut self,
-        way: Way,
-        header: &Header,
-        reading: Reading,
-        at: CaptureTime,
-        link: &mut Link,
-    ) {
-        if reading != Reading::Partial {
-            let unread = &mut self.unread[way as usize];
-            *unread = (reading, if reading == Reading::Message { 0 } else { unread.1.saturating_add(1) });
-        }
-        if way == Way::Down && reading != Reading::Partial {
-            self.transit.sent(way, header.sequence, at);
-        }
-        if let Some(lead) = self.channel.lead {
-            self.transit.answered(Way::Down, lead.acknowledged, at, link);
-        }
-        if way == Way::Up && reading == Reading::Message {
-            if let Some(last) = self.channel.up.inputs.last() {
-                self.transit.sent(way, last.time as u32, at);
-            }
-            for (_, text) in self
-                .channel
-                .up
-                .commands
-                .iter()
-                .filter(|&(number, text)| self.channel.logs[way as usize].add(number, text))
-            {
-                match first_word(text) {
-                    (b"userinfo", userinfo) => self.wishes = take_userinfo(Info(unquoted(userinfo)), link),
-                    (b"disconnect", _) => self.has_quit = true,
-                    _ => {}
-                }
-            }
         }
     }
 
@@ -253,8 +227,13 @@ impl Connection {
         self.shooter.log.add_state(snapshot, passage, &follower.happenings.new, follower.in_view.len());
         let (link, command_time) = (recording.link_mut(self.link)?, snapshot.player.command_time());
         self.transit.answered(Way::Up, command_time as u32, at, link);
+        if snapshot.lacks_base {
+            self.transit.sequences[Way::Down as usize]
+                .acknowledged(netchan::earlier(sequence, snapshot.distance.into()), link);
+            self.status.lacks_snapshots |= snapshot.is_complete;
+        }
         let has_run_unseen =
-            self.unread[Way::Up as usize].1 == 0 && !self.shooter.log.has_passed(command_time);
+            self.status.unread_run(Way::Up) == 0 && !self.shooter.log.has_passed(command_time);
         if let Some(newest) = self.channel.newest[Way::Up as usize].filter(|_| has_run_unseen) {
             self.transit.sequences[Way::Up as usize].acknowledged(newest.wrapping_add(1), link);
         }
@@ -318,11 +297,8 @@ impl Connection {
         self.update_link(recording);
         if let Some(link) = recording.link_mut(self.link) {
             link.closed = Some(self.heard);
-            if link.lock.is_some() && !self.has_played {
-                let lock = link.lock.clone();
-                lock.into_iter().for_each(|lock| recording.warn(lock));
-            }
         }
+        self.status.warnings().for_each(|warning| recording.warn(warning));
     }
 
     fn leave_seat(&mut self, arenas: &Arenas, recording: &mut Recording) {
@@ -357,82 +333,4 @@ impl Connection {
             game,
         )
     }
-
-    fn update_link(&mut self, recording: &mut Recording) {
-        let Some(link) = recording.link_mut(self.link) else { return };
-        if link.vantage == Vantage::Server {
-            link.down.loss.get_or_insert(Basis::Modelled);
-        }
-        for sequence in self.screen.presumed_lost() {
-            self.transit.sequences[Way::Down as usize].revise(sequence, Fate::Delivered, Fate::Lost, link);
-        }
-        if let Some(seat) = self.follower.seat {
-            link.player = Some(seat.player);
-            let slot = self.follower.settings.slots.get(&seat.player).and_then(Option::as_ref);
-            if let Some(slot) = slot.filter(|slot| link.name.as_ref() != Some(&slot.name) && !self.has_quit) {
-                link.name = Some(slot.name.clone());
-            }
-        }
-        let unread =
-            Way::BOTH.into_iter().zip(self.unread).find(|(_, (_, count))| *count >= UNREAD_TO_MENTION);
-        let unread = unread.map(|(way, (reading, _))| (way, reading));
-        if std::mem::replace(&mut self.mentioned, unread) != unread {
-            link.lock = unread.map(|(way, reading)| lock(way, reading));
-        }
-        if self.has_played && !link.facts.iter().any(|fact| fact.label == "Netchan") {
-            let variant =
-                if self.channel.variant() == Variant::Ioq3 { "ioq3 (plain)" } else { "legacy (scrambled)" };
-            link.facts.push(Fact::new("Netchan", variant, Basis::Observed));
-        }
-    }
-}
-
-fn take_userinfo(userinfo: Info, link: &mut Link) -> Wishes {
-    link.name = userinfo.text("name").or(link.name.take());
-    for (key, label, unit) in
-        [("rate", "Rate limit", "bytes/s"), ("snaps", "Snapshots asked for", "a second")]
-    {
-        if let Some(value) = userinfo.number(key) {
-            Fact::new(label, format_args!("{value} {unit}"), Basis::Observed).set_in(&mut link.facts);
-        }
-    }
-    Wishes::of(userinfo)
-}
-
-fn limits(seat: Seat, has_modelled_frames: bool) -> impl Iterator<Item = Notice> {
-    let nameless = (!seat.is_identified()).then(|| {
-        Notice::new(
-            "Nothing in the capture gave a client's own number, so it has one from 64 up.",
-            "Start the capture before connecting.",
-        )
-    });
-    let modelled = has_modelled_frames.then(|| {
-        Notice::new(
-            "Where a client's own packets are missing or unreadable, its frames come from a model of its clock and its shots are not listed.",
-            "Capture both directions, from before connecting.",
-        )
-    });
-    nameless.into_iter().chain(modelled)
-}
-
-fn lock(way: Way, reading: Reading) -> Notice {
-    let (problem, remedy) = match (reading, way) {
-        (Reading::Cut, _) => (
-            "The capture cut a Quake III connection's packets short, so only their loss and timing show.",
-            "Capture whole packets (tcpdump -s 0).",
-        ),
-        (Reading::Locked, Way::Down) => (
-            "A Quake III connection is scrambled with a key sent before the capture began, so only its loss and timing show.",
-            "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
-        ),
-        (Reading::Locked, Way::Up) => (
-            "A Quake III client's packets are scrambled with a key that the capture does not hold, so its shots do not show.",
-            "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
-        ),
-        _ => (
-            "A connection's messages are not those of Quake III protocols 66 to 71, so only their loss and timing show.",
-            "Check that the capture is undamaged, and that the game does not change the protocol.",
-        ),
-    };
-    Notice::new(problem, remedy)
 }

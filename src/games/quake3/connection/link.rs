@@ -1,0 +1,84 @@
+//! The part of a connection that writes its link.
+
+use super::Connection;
+use super::status::take_userinfo;
+use crate::games::quake3::channel::Reading;
+use crate::games::quake3::screen::BlindScreen;
+use crate::games::quake3::transit::Passage;
+use crate::games::quake3::wire::netchan::{Header, Variant};
+use crate::games::quake3::wire::text::{Info, first_word, unquoted};
+use crate::netcode::CaptureTime;
+use crate::recording::{Basis, Fact, Fate, Link, Recording, Vantage};
+use crate::transport::Way;
+
+/// After this many unread messages in a row, the connection is not about to be unlocked.
+const UNREAD_FOR_GOOD: u32 = 160;
+
+impl Connection {
+    pub(super) fn time_answers(
+        &mut self,
+        way: Way,
+        header: &Header,
+        reading: Reading,
+        at: CaptureTime,
+        link: &mut Link,
+    ) {
+        if way == Way::Down && reading != Reading::Partial {
+            self.transit.sent(way, header.sequence, at);
+        }
+        if let Some(lead) = self.channel.lead {
+            self.transit.answered(Way::Down, lead.acknowledged, at, link);
+        }
+        if let Some(last) =
+            self.channel.up.inputs.last().filter(|_| (way, reading) == (Way::Up, Reading::Message))
+        {
+            self.transit.sent(way, last.time as u32, at);
+        }
+    }
+
+    /// Sequences and acknowledgements alone show loss, and round trips from the far end.
+    pub(super) fn go_by_headers(&mut self, way: Way, header: &Header, passage: Passage, link: &mut Link) {
+        let blind = self.blind.get_or_insert_with(|| Box::new(BlindScreen::new(self.link)));
+        match self.channel.lead {
+            Some(lead) => blind.report(lead.acknowledged, passage, self.transit.to_client()),
+            None if way == Way::Down && !header.is_fragment => blind.offer(header.sequence, passage),
+            None => {}
+        }
+        if self.status.unread_run(Way::Down) > UNREAD_FOR_GOOD {
+            self.transit.assume_server_if_far(passage.seen, link);
+        }
+    }
+    pub(super) fn take_commands(&mut self, link: &mut Link) {
+        let log = &mut self.channel.logs[Way::Up as usize];
+        for (_, text) in self.channel.up.commands.iter().filter(|&(number, text)| log.add(number, text)) {
+            match first_word(text) {
+                (b"userinfo", userinfo) => self.wishes = take_userinfo(Info(unquoted(userinfo)), link),
+                (b"disconnect", _) => self.has_quit = true,
+                _ => {}
+            }
+        }
+    }
+    pub(super) fn update_link(&mut self, recording: &mut Recording) {
+        let Some(link) = recording.link_mut(self.link) else { return };
+        if link.vantage == Vantage::Server {
+            link.down.loss.get_or_insert(Basis::Modelled);
+        }
+        let unseen = self.blind.iter_mut().flat_map(|blind| blind.screen.presumed_lost());
+        for sequence in self.screen.presumed_lost().chain(unseen) {
+            self.transit.sequences[Way::Down as usize].revise(sequence, Fate::Delivered, Fate::Lost, link);
+        }
+        if let Some(seat) = self.follower.seat {
+            link.player = Some(seat.player);
+            let slot = self.follower.settings.slots.get(&seat.player).and_then(Option::as_ref);
+            if let Some(slot) = slot.filter(|slot| link.name.as_ref() != Some(&slot.name) && !self.has_quit) {
+                link.name = Some(slot.name.clone());
+            }
+        }
+        self.status.update_lock(link);
+        if self.has_played && !link.facts.iter().any(|fact| fact.label == "Netchan") {
+            let variant =
+                if self.channel.variant() == Variant::Ioq3 { "ioq3 (plain)" } else { "legacy (scrambled)" };
+            link.facts.push(Fact::new("Netchan", variant, Basis::Observed));
+        }
+    }
+}

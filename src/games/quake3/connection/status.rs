@@ -1,0 +1,121 @@
+//! What the user is told about a connection, and about what the capture lacks of it.
+
+use crate::games::quake3::channel::Reading;
+use crate::games::quake3::follower::Seat;
+use crate::games::quake3::settings::Wishes;
+use crate::games::quake3::wire::text::Info;
+use crate::recording::{Basis, Fact, Link, Notice};
+use crate::transport::Way;
+
+/// Fewer messages in a row than this, unread or unanswered, are not worth a word.
+const WORTH_MENTIONING: u32 = 16;
+
+#[derive(Debug, Default)]
+pub struct Status {
+    /// Each way: how many datagrams have come.
+    datagrams: [u32; 2],
+    /// Each way: why the latest messages could not be read, and how many in a row.
+    unread: [Option<(Reading, u32)>; 2],
+    mentioned: Option<(Way, Reading)>,
+    /// The client built on a snapshot that the capture does not hold.
+    pub lacks_snapshots: bool,
+}
+
+impl Status {
+    pub fn note(&mut self, way: Way, reading: Reading) {
+        let (datagrams, unread) = (&mut self.datagrams[way as usize], &mut self.unread[way as usize]);
+        *datagrams = datagrams.saturating_add(1);
+        *unread = match reading {
+            Reading::Message => None,
+            Reading::Partial => *unread,
+            _ => Some((reading, unread.map_or(1, |(_, count)| count.saturating_add(1)))),
+        };
+    }
+
+    /// How many of the latest messages could not be read.
+    pub fn unread_run(&self, way: Way) -> u32 {
+        self.unread[way as usize].map_or(0, |(_, count)| count)
+    }
+
+    pub fn update_lock(&mut self, link: &mut Link) {
+        let lasting = |way: Way| {
+            let (reading, count) = self.unread[way as usize]?;
+            (count >= WORTH_MENTIONING).then_some((way, reading))
+        };
+        let unread = Way::BOTH.into_iter().find_map(lasting);
+        if std::mem::replace(&mut self.mentioned, unread) != unread {
+            link.lock = unread.map(|(way, reading)| lock(way, reading));
+        }
+    }
+
+    /// For a connection that is over.
+    pub fn warnings(&self) -> impl Iterator<Item = Notice> + use<> {
+        let [down, up] = self.datagrams;
+        // A server also sends for a while to a client that never heard it accept.
+        let one_way = (down.min(up) == 0 && down.max(up) >= 8 * WORTH_MENTIONING).then(|| {
+            Notice::new(
+                "The capture holds only one direction of a Quake III connection, so its shots and round trips are unknown.",
+                "Capture with a filter that takes both, such as `udp port N` and not `dst port N`.",
+            )
+        });
+        let holed = self.lacks_snapshots.then(|| {
+            Notice::new(
+                "The capture lacks Quake III snapshots that their client got. They are not counted as loss, and shots near them are not certain.",
+                "Capture with a larger buffer, such as `tcpdump -B 65536`.",
+            )
+        });
+        [one_way, holed, self.mentioned.map(|(way, reading)| lock(way, reading))].into_iter().flatten()
+    }
+}
+
+/// Keeps the name and the rates. The rest can hold secrets.
+pub fn take_userinfo(userinfo: Info, link: &mut Link) -> Wishes {
+    link.name = userinfo.text("name").or(link.name.take());
+    for (key, label, unit) in
+        [("rate", "Rate limit", "bytes/s"), ("snaps", "Snapshots asked for", "a second")]
+    {
+        if let Some(value) = userinfo.number(key) {
+            Fact::new(label, format_args!("{value} {unit}"), Basis::Observed).set_in(&mut link.facts);
+        }
+    }
+    Wishes::of(userinfo)
+}
+
+/// What a match cannot tell of one client.
+pub fn limits(seat: Seat, has_modelled_frames: bool) -> impl Iterator<Item = Notice> {
+    let nameless = (!seat.is_identified()).then(|| {
+        Notice::new(
+            "Nothing in the capture gave a client's own number, so it has one from 64 up.",
+            "Start the capture before connecting.",
+        )
+    });
+    let modelled = has_modelled_frames.then(|| {
+        Notice::new(
+            "Where a client's own packets are missing or unreadable, its frames come from a model of its clock and its shots are not listed.",
+            "Capture both directions, from before connecting.",
+        )
+    });
+    nameless.into_iter().chain(modelled)
+}
+
+fn lock(way: Way, reading: Reading) -> Notice {
+    let (problem, remedy) = match (reading, way) {
+        (Reading::Cut, _) => (
+            "The capture cut a Quake III connection's packets short, so only their loss and timing show.",
+            "Capture whole packets (tcpdump -s 0).",
+        ),
+        (Reading::Locked, Way::Down) => (
+            "A Quake III connection is scrambled with a key sent before the capture began. Until that is worked out, only its loss and timing show.",
+            "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
+        ),
+        (Reading::Locked, Way::Up) => (
+            "A Quake III client's packets are scrambled with a key that the capture does not hold. Until that is worked out, its shots do not show.",
+            "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
+        ),
+        _ => (
+            "A connection's messages are not those of Quake III protocols 66 to 71, so only their loss and timing show.",
+            "Check that the capture is undamaged, and that the game does not change the protocol.",
+        ),
+    };
+    Notice::new(problem, remedy)
+}

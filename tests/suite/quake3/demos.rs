@@ -1,0 +1,50 @@
+use lagscope::recording::EventKind;
+
+use super::*;
+use crate::support::{shared, study, study_of_bytes};
+use crate::transports::network::{counts, only_link};
+
+fn deaths(game: &Match) -> Vec<[i64; 3]> {
+    let id = |player: Option<PlayerId>| player.map_or(-1, |player| player.0.into());
+    let deaths = game.events.iter().filter_map(|event| match event.kind {
+        EventKind::Death { attacker, .. } => Some([event.game_ms?, id(attacker), id(event.player)]),
+        _ => None,
+    });
+    deaths.collect()
+}
+
+#[test]
+fn a_demo_gives_the_tracks_and_kills_of_its_capture_and_says_what_it_cannot_tell() {
+    let study = study(&[file("demo/dm4ish.dm_68")]);
+    let (demo, captured) = (only_match(&study.recording), FFA.matches.values().nth(1).unwrap());
+    assert_eq!((&demo.map, deaths(demo)), (&captured.map, deaths(captured)));
+    for (id, player) in &demo.players {
+        assert!(player.states.iter().all(|state| captured.true_body(*id, state.time) == Some(state.body())));
+    }
+    assert!(demo.players[&PlayerId(3)].states.len() > 500);
+    assert!(demo.over && demo.shots.is_empty() && demo.viewers[&PlayerId(3)].rule.is_none());
+    assert!(demo.limits[0].problem.contains("no arrival times"));
+}
+
+#[test]
+fn a_demo_cut_short_gives_what_is_there_and_a_warning() {
+    let mut bytes = bytes_of(&file("demo/dm4ish.dm_68"));
+    bytes.truncate(bytes.len() / 2);
+    let study = study_of_bytes(bytes);
+    assert!(only_match(&study.recording).players[&PlayerId(3)].states.len() > 100);
+    assert!(study.recording.warnings[0].problem.contains("cut short"));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn public_demos_give_their_published_kills_and_their_loss() {
+    for (name, lost) in [("cpma_duel_vq3_2008", 33), ("osp_duel_1", 0), ("cpma_one_frag_only_with_plasma", 0)]
+    {
+        let path = |ending: &str| shared(&format!("recordings/public/q3_{name}.{ending}"));
+        let (study, published) = (study(&[path("dm_68")]), rows(&bytes_of(&path("deaths.csv"))));
+        let published =
+            published.iter().map(|row| ["server_time", "attacker", "target"].map(|it| number(row, it)));
+        assert_eq!(deaths(only_match(&study.recording)), Vec::from_iter(published));
+        assert_eq!(counts(&only_link(&study.recording).down).lost, lost);
+    }
+}
