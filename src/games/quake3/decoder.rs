@@ -145,10 +145,11 @@ impl Server {
 
     /// The connection of a client whose port has changed: the server knows it by its address and qport.
     fn moved(&mut self, client: SocketAddr, header: &Header) -> Option<Box<Connection>> {
-        let is_it = |(old, connection): &(&SocketAddr, &Box<Connection>)| {
-            old.ip() == client.ip() && connection.is_continued_by(header)
-        };
-        let old = *self.connections.iter().find(is_it).filter(|_| !self.greetings.contains_key(&client))?.0;
+        let mut neighbours = self.connections.iter().filter(|(old, _)| old.ip() == client.ip());
+        let old = *neighbours
+            .find(|(_, it)| it.is_continued_by(header))
+            .filter(|_| !self.greetings.contains_key(&client))?
+            .0;
         self.connections.remove(&old)
     }
 }
