@@ -17,12 +17,12 @@ use super::{Dropped, Event, Header, Seconds};
 const QUEUED: usize = 1 << 16;
 /// The writer polls, because waking it would cost the game's thread a system call.
 const POLL: Duration = Duration::from_millis(2);
-/// How long closing waits for the queue to empty.
-const LAST_WRITE: Duration = Duration::from_secs(2);
+/// Closing gives up on a writer that takes no event for this long.
+const STALL: Duration = Duration::from_secs(2);
 
 /// Writes events from a thread of its own. Share it between threads by reference, or in an `Arc`.
 ///
-/// Dropping it waits for the queued events to be written, for two seconds at most.
+/// Dropping it waits for the queued events to be written, unless writing stalls for two seconds.
 ///
 /// ```no_run
 /// use lagscope::probe::{Header, Probe, State, Tick};
@@ -36,6 +36,8 @@ const LAST_WRITE: Duration = Duration::from_secs(2);
 pub struct Probe {
     /// Taken only when it closes.
     queue: Option<Sender<Event>>,
+    /// Only to see how many events are waiting.
+    waiting: Receiver<Event>,
     dropped: Arc<AtomicU64>,
     /// Disconnects when the writer ends.
     writing: Receiver<()>,
@@ -59,6 +61,7 @@ impl Probe {
 
     fn start(outlet: impl Outlet + Send + 'static, header: Header) -> io::Result<Self> {
         let (queue, events) = crossbeam_channel::bounded(QUEUED);
+        let waiting = events.clone();
         let (done, writing) = crossbeam_channel::bounded(0);
         let dropped = Arc::new(AtomicU64::new(0));
         let mut writer = Writer { outlet, dropped: dropped.clone(), told: 0, newest: None };
@@ -67,7 +70,7 @@ impl Probe {
             writer.run(&events);
             drop(done);
         })?;
-        Ok(Self { queue: Some(queue), dropped, writing })
+        Ok(Self { queue: Some(queue), waiting, dropped, writing })
     }
 
     /// Queues an event, or counts it as dropped if the queue is full. It never blocks or panics.
@@ -87,7 +90,12 @@ impl Probe {
 impl Drop for Probe {
     fn drop(&mut self) {
         self.queue = None;
-        self.writing.recv_timeout(LAST_WRITE).ok();
+        let mut left = self.waiting.len();
+        while self.writing.recv_timeout(STALL).is_err_and(|error| error.is_timeout())
+            && self.waiting.len() < left
+        {
+            left = self.waiting.len();
+        }
     }
 }
 

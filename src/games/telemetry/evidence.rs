@@ -16,7 +16,7 @@ const MAX_PHRASES: usize = 1024;
 const MAX_PHRASE_CHARS: usize = 200;
 
 pub fn weapon(name: Option<&str>) -> Cow<'static, str> {
-    name.map_or("weapon".into(), |name| printable(name).to_lowercase().into())
+    name.map_or("weapon".into(), |name| printable(name.trim()).to_lowercase().into())
 }
 
 /// A reason for a refusal.

@@ -95,14 +95,9 @@ fn a_stalled_disk_costs_events_and_never_the_games_time() {
     (0..80_000).for_each(|_| probe.emit(Event::Spawn(Moment::default())));
     let dropped = probe.dropped();
     assert!(dropped > 10_000);
-    drop(release);
-    let told = || {
-        let text = fs::read_to_string(file.path()).unwrap();
-        let lines = text.lines().filter(|line| line.starts_with(r#"{"dropped"#) && line.ends_with("}}"));
-        let counts =
-            lines.flat_map(events).map(|event| if let Event::Dropped(it) = event { it.count } else { 0 });
-        (counts.sum::<u64>(), text.matches("spawn").count() as u64)
-    };
-    let pause = || std::thread::sleep(std::time::Duration::from_millis(50));
-    assert!((0..600).inspect(|_| pause()).any(|_| told() == (dropped, 80_000 - dropped)));
+    drop((release, probe));
+    let text = fs::read_to_string(file.path()).unwrap();
+    let told = text.lines().filter(|line| line.contains("dropped")).flat_map(events);
+    let told: u64 = told.map(|event| if let Event::Dropped(it) = event { it.count } else { 0 }).sum();
+    assert_eq!((told, text.matches("spawn").count() as u64), (dropped, 80_000 - dropped));
 }

@@ -31,6 +31,10 @@ fn encodings_line_ends_and_prefixes_change_nothing() {
         sample.lines().map(|line| format!("{noise}[12:00:01 {{main}}] ScriptLog: {line} (done)\n"));
     let forms = [
         windows.clone().into_bytes(),
+        sample
+            .replace(r#""player":0"#, r#""player":0.0"#)
+            .replace(r#""version":1"#, r#""version":1.0"#)
+            .into_bytes(),
         windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         (noise.repeat(3000) + &String::from_iter(prefixed)).into_bytes(),

@@ -19,8 +19,8 @@ const WINDOW: Seconds = 5.0;
 /// How fast a sender's times are moved toward that, in seconds a second. A log played back quickly
 /// must keep its own pace.
 const SLEW: f64 = 0.02;
-/// A sender whose times fall this far behind has restarted its clock.
-const RESTART: Seconds = 3.0;
+/// A sender whose times fall this far behind has paused or restarted its clock.
+const RESTART: Seconds = 1.0;
 const MOST_SENDERS: usize = 4096;
 
 #[derive(Debug, Default)]

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use serde::Deserializer;
 use serde_ignored::Path;
+use serde_json::Value;
 
 use crate::probe::{Event, VERSION};
 use crate::recording::{Error, Notice};
@@ -64,13 +66,29 @@ impl Parsed {
 
     /// Takes the event that `text` starts with, and returns its length.
     fn event(&mut self, text: &str) -> Result<usize, String> {
-        if first_key(text) == Some("lagscope") {
-            let header = serde_json::Deserializer::from_str(text).into_iter::<serde_json::Value>().next();
-            let version = header.and_then(|header| header.ok()?["lagscope"]["version"].as_u64());
+        let is_header = first_key(text) == Some("lagscope");
+        if is_header {
+            let version = loosely(text).and_then(|(header, _)| header["lagscope"]["version"].as_u64());
             self.newer_version = self.newer_version.or(version.filter(|version| *version > VERSION.into()));
         }
         let mut json = serde_json::Deserializer::from_str(text);
-        let unknown = |path: Path| {
+        let (event, length) = match self.typed(&mut json, text) {
+            Ok(event) => (event, json.into_iter::<Event>().byte_offset()),
+            Err(error) => loosely(text)
+                .and_then(|(value, length)| Some((self.typed(value, text).ok()?, length)))
+                .ok_or_else(|| {
+                    problem(&error) + if is_header { "; this header does not apply" } else { "" }
+                })?,
+        };
+        if event.t().is_some_and(|t| t.abs() > LATEST) {
+            return Err("`t` is too large to be in seconds".into());
+        }
+        self.events.push((self.lines, event));
+        Ok(length)
+    }
+
+    fn typed<'de, D: Deserializer<'de>>(&mut self, json: D, text: &str) -> Result<Event, D::Error> {
+        serde_ignored::deserialize(json, |path| {
             if let Path::Map { key, .. } = path
                 && self.unknown_fields.len() < NAMED
             {
@@ -79,14 +97,27 @@ impl Parsed {
                     self.unknown_fields.push((self.lines, field));
                 }
             }
-        };
-        let event: Event = serde_ignored::deserialize(&mut json, unknown).map_err(|error| problem(&error))?;
-        if event.t().is_some_and(|t| t.abs() > LATEST) {
-            return Err("`t` is too large to be in seconds".into());
-        }
-        self.events.push((self.lines, event));
-        Ok(json.into_iter::<Event>().byte_offset())
+        })
     }
+}
+
+/// The value that `text` starts with, and its length. Languages with one kind of number write 3 as `3.0`.
+fn loosely(text: &str) -> Option<(Value, usize)> {
+    fn make_whole(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(make_whole),
+            Value::Object(fields) => fields.values_mut().for_each(make_whole),
+            _ => {
+                if let Some(number) = value.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 1e15) {
+                    *value = (number as i64).into();
+                }
+            }
+        }
+    }
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let mut value = values.next()?.ok()?;
+    make_whole(&mut value);
+    Some((value, values.byte_offset()))
 }
 
 /// From the first brace that a quote follows.
@@ -107,7 +138,7 @@ fn is_of_another_kind(object: &str, problem: &str) -> bool {
 
 fn problem(error: &serde_json::Error) -> String {
     if error.is_eof() {
-        return "it ends before its last closing brace".into();
+        return "it ends before its last closing brace; an event must be on one line".into();
     }
     let text = error.to_string().replacen("unknown variant", "unknown name", 1);
     let cause: String =

@@ -22,7 +22,7 @@ use crate::capture::limits::MAX_FILES;
 use crate::recording::{ClockFit, Error, Notice, Progress, Recording, Source};
 
 /// Text this long may be a game's log whose events start later.
-const LONG_PREAMBLE: usize = 32 << 10;
+const LONG_PREAMBLE: usize = 60 << 10;
 const MERGED_BATCH: usize = 8192;
 const BATCHES_AHEAD: usize = 4;
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -33,9 +33,9 @@ pub fn is_telemetry(head: &[u8]) -> bool {
     let is_text = decoded(head).read_to_end(&mut text).is_ok();
     // A capture of telemetry holds events too, between bytes that no text has.
     let first_lines = text.split(|byte| *byte == 0).next().unwrap_or_default();
-    let is_json = first_lines.trim_ascii_start().starts_with(b"{");
-    is_text
-        && (is_json || first_lines.len() >= LONG_PREAMBLE || Parsed::of(first_lines).looks_like_telemetry())
+    let might_be = first_lines.trim_ascii_start().starts_with(b"{")
+        || head.len().min(first_lines.len() * 2) >= LONG_PREAMBLE;
+    is_text && (might_be || Parsed::of(first_lines).looks_like_telemetry())
 }
 
 /// Starts reading logs of one match, on a thread of their own. Times are on the first one's clock.
