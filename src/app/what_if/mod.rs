@@ -22,8 +22,8 @@ use crate::simulate::{
 };
 use crate::view::trials::{self, Chart, strip};
 
-/// A panel this wide has its results beside its controls.
-const TWO_COLUMNS: f32 = 820.0;
+/// The settings, the tracks and the sweep stand side by side where each gets this much.
+const COLUMN: f32 = 360.0;
 /// Tracks are shown for this long on either side of the cursor.
 const AROUND_CURSOR: Span = Span::from_millis(750);
 
@@ -32,8 +32,8 @@ pub enum Command {
     Show,
     Change(Change),
     Reset,
-    /// Plots the disputes against a setting, or stops doing so.
-    Sweep(Option<Knob>),
+    /// Plots the disputes against a setting.
+    Sweep(Knob),
     /// Hands a link to the simulator.
     Estimate(LinkId),
     /// Opens one of [`SCENARIOS`].
@@ -68,7 +68,7 @@ impl WhatIf {
             Command::Show => cx.send(Arrange::Reveal(Panel::WhatIf)),
             Command::Change(change) => self.changes = std::mem::take(&mut self.changes).with(change),
             Command::Reset => self.changes = Changes::default(),
-            Command::Sweep(knob) => self.swept = knob,
+            Command::Sweep(knob) => self.swept = Some(knob),
             Command::Estimate(link) => self.estimated = Some(link),
             Command::OpenScenario(index) => {
                 SCENARIOS
@@ -104,15 +104,15 @@ impl WhatIf {
         let usable = |(_, replay): &Prepared| replay.fixed() < replay.shots().len();
         let Some(prepared) = prepared.filter(usable) else { return self.without_shots(ui, cx) };
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            if ui.available_width() >= TWO_COLUMNS {
-                ui.columns_const(|[left, right]| {
-                    self.settings(left, cx, &prepared);
-                    self.results(right, cx, &prepared);
-                });
-            } else {
-                self.settings(ui, cx, &prepared);
-                self.results(ui, cx, &prepared);
-            }
+            let count = ((ui.available_width() / COLUMN) as usize).clamp(1, 3);
+            ui.columns(count, |columns| {
+                self.settings(&mut columns[0], cx, &prepared);
+                let middle = &mut columns[1.min(count - 1)];
+                verdicts::selected(middle, cx, &prepared.1, &self.changes);
+                self.tracks(middle, cx, &prepared.1);
+                assumed(middle, ASSUMPTIONS);
+                self.plot(&mut columns[count - 1], cx, &prepared);
+            });
         });
     }
 
@@ -165,15 +165,6 @@ impl WhatIf {
         }
     }
 
-    fn results(&mut self, ui: &mut Ui, cx: &Context, prepared: &Prepared) {
-        ui.add_space(6.0);
-        verdicts::selected(ui, cx, &prepared.1, &self.changes);
-        self.tracks(ui, cx, &prepared.1);
-        ui.add_space(6.0);
-        self.plot(ui, cx, prepared);
-        assumed(ui, ASSUMPTIONS);
-    }
-
     fn tracks(&self, ui: &mut Ui, cx: &Context, replay: &Replay) -> Option<()> {
         let (game, (viewer, player), at) = (cx.game()?, Self::pair(cx, replay)?, cx.focus.cursor);
         let range = at - AROUND_CURSOR..at + AROUND_CURSOR;
@@ -194,23 +185,24 @@ impl WhatIf {
     }
 
     fn plot(&mut self, ui: &mut Ui, cx: &Context, (edition, replay): &Prepared) {
-        ui.horizontal(|ui| {
+        let chosen = controls::SLIDERS.iter().find(|(knob, ..)| self.swept == Some(*knob));
+        let &(knob, _, numbers) = chosen.unwrap_or(&controls::SLIDERS[0]);
+        let heading = ui.horizontal(|ui| {
             let label = widgets::heading(ui, "Sweep");
-            let chosen = self.swept.map_or("Choose a setting", Knob::label);
-            let menu = ComboBox::from_id_salt("sweep").selected_text(chosen).show_ui(ui, |ui| {
-                for (knob, ..) in controls::SLIDERS {
-                    if ui.selectable_label(self.swept == Some(knob), knob.label()).clicked() {
-                        cx.send(Command::Sweep(Some(knob).filter(|_| self.swept != Some(knob))));
+            let menu = ComboBox::from_id_salt("sweep").selected_text(knob.label()).show_ui(ui, |ui| {
+                for (other, ..) in controls::SLIDERS {
+                    if ui.selectable_label(other == knob, other.label()).clicked() {
+                        cx.send(Command::Sweep(other));
                     }
                 }
             });
             menu.response.labelled_by(label.id);
         });
-        let Some((knob, _, numbers)) =
-            controls::SLIDERS.into_iter().find(|(knob, ..)| self.swept == Some(*knob))
-        else {
+        // A sweep is six replays, so it waits until it has been scrolled to or asked for.
+        if self.swept.is_none() && !ui.is_rect_visible(heading.response.rect) {
             return;
-        };
+        }
+        self.swept = Some(knob);
         let experiment = Experiment::Recording([replay.clone()].into());
         let case = Case { name: String::new(), experiment, changes: self.changes.clone() };
         let work = move || Sweep::run(&[case], Values::of(knob, numbers).as_ref(), || ()).ok();

@@ -40,7 +40,7 @@ fn row((case, run): (&str, &Run)) -> Vec<String> {
         format!("{:.1}", costs.bytes_per_second / 1000.0),
         format!("{:.0} ms", costs.added_latency_ms),
         format!("{:.0}/{:.0}/{:.0} ms", delay.p1, delay.median, delay.p99),
-        format!("{:.1}%", costs.missed_slices_percent),
+        costs.missed_slices_percent.map_or("-".into(), |percent| format!("{percent:.1}%")),
     ];
     verdicts(name, &run.trial.tally).into_iter().chain(costs).collect()
 }

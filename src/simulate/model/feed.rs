@@ -113,11 +113,13 @@ impl Network {
         frames: &[Frame],
     ) -> (Vec<Option<Drawn>>, Feed) {
         let Some((first, last)) = frames.first().zip(frames.last()) else { return Default::default() };
+        let horizons = viewer.down.horizons(first.at, last.at);
+        let oldest = horizons.start - viewer.buffer() - LONGEST_SILENCE;
         let needed = match viewer.client.draw {
-            Drawing::Interpolate => first.render.shown().min(viewer.down.horizon(first.at)),
-            Drawing::Extrapolate => viewer.down.horizon(first.at) - viewer.rule.memory(),
+            Drawing::Interpolate => first.render.shown().min(horizons.start).max(oldest),
+            Drawing::Extrapolate => (horizons.start - viewer.rule.memory()).max(oldest),
         };
-        let end = viewer.down.horizon(last.at) + self.ticks.period;
+        let end = horizons.end + self.ticks.period;
         let mut lead_in = self.ticks.period + viewer.down.spread();
         loop {
             let feed = self.feed(paths, viewer, player, needed - lead_in..end);

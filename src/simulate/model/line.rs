@@ -84,6 +84,12 @@ impl Line {
         ServerTime(at.0) - self.delay - recorded.unwrap_or_default()
     }
 
+    /// The horizons at two moments. A recorded clock that leaps in between does not stretch them apart.
+    pub fn horizons(&self, first: CaptureTime, last: CaptureTime) -> Range<ServerTime> {
+        let start = self.horizon(first);
+        start..self.horizon(last).min(start + (last - first) + Span::from_secs(1))
+    }
+
     /// The most that a packet is held up by, beyond the delay.
     pub fn spread(&self) -> Span {
         let reordering = if self.reorder > 0.0 { self.reorder_by } else { Span::ZERO };

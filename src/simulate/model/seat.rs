@@ -130,7 +130,8 @@ impl Seat {
             return moments.iter().map(|&at| frame(at, steady(at))).collect();
         };
         let lead_in = self.down.beat.period * 2 + self.down.spread();
-        let updates = self.down.deliveries(steady(first) - lead_in..steady(last) + self.down.beat.period);
+        let horizons = self.down.horizons(first, last);
+        let updates = self.down.deliveries(horizons.start - lead_in..horizons.end + self.down.beat.period);
         let mut updates = updates.iter().filter(|update| update.missed.is_none()).peekable();
         let mut newest = None;
         let stamped = |&at: &CaptureTime| {

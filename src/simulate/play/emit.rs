@@ -151,8 +151,8 @@ impl Play {
         reports: &[Vec<Report>],
     ) -> Option<Vec<(u32, Seconds)>> {
         let others = self.network.seats.values().filter(|other| other.id != seat.id).enumerate();
+        let before = self.network.ticks.time(update.number - 1);
         let carried = |(rank, other): (usize, &Seat)| {
-            let before = self.network.ticks.time(update.number - 1);
             let own = reports.get(other.id.0 as usize);
             let time =
                 own.map_or(Some(update.sent), |own| Some(newest(own, before, update.sent)?.arrived))?;
@@ -160,7 +160,11 @@ impl Play {
             (fits && time >= ServerTime(0) && self.is_present(other, time))
                 .then(|| (other.id.0, seconds(time.0)))
         };
-        (seat.places.is_some() || !reports.is_empty()).then(|| others.filter_map(carried).collect())
+        (seat.places.is_some() || !reports.is_empty()).then(|| {
+            let mut states = Vec::with_capacity(self.network.seats.len());
+            states.extend(others.filter_map(carried));
+            states
+        })
     }
 
     fn emit_updates(
@@ -183,16 +187,12 @@ impl Play {
                 // Ticks with nothing to relay send nothing, and would leave false gaps in a numbering.
                 let seq = reports.is_empty().then(|| seat.down.sequence(update.number) as u32);
                 let left_out = seat.places.map(|_| probe::Starvation::Throttled);
-                let (bytes, relayed) = (payload(seat.update_bytes), relayed.unwrap_or_default());
-                let sent =
-                    probe::Update { t: time, player, time, seq, bytes, players: None, relayed, left_out };
-                let received = (update.missed != Some(Starvation::Lost)).then(|| probe::Update {
-                    t: arrives,
-                    bytes: None,
-                    ..sent.clone()
-                });
-                out.push(Event::Sent(sent));
-                out.extend(received.map(Event::Received));
+                let header = probe::Update { t: time, player, time, seq, ..Default::default() };
+                out.push(Event::Sent(probe::Update { bytes: payload(seat.update_bytes), ..header.clone() }));
+                if update.missed != Some(Starvation::Lost) {
+                    let relayed = relayed.unwrap_or_default();
+                    out.push(Event::Received(probe::Update { t: arrives, relayed, left_out, ..header }));
+                }
             }
         }
     }

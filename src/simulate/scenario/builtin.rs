@@ -30,6 +30,7 @@ pub const SCENARIOS: &[Builtin] = builtin![
     "captures/scenarios/unlagged.ron",
     "captures/scenarios/client-side-hits.ron",
     "captures/scenarios/newnet-duel.ron",
+    "captures/scenarios/newnet-guesses.ron",
     "captures/scenarios/newnet-retries.ron",
     "captures/scenarios/newnet-full-server.ron",
     "captures/scenarios/send-rates.ron",

@@ -152,8 +152,9 @@ impl Survey<'_> {
             },
             draw,
             when_dry,
-            buffer: buffer
-                .map_or(usual.buffer, |millis| Wait::Ticks(millis.max(0.0) / self.server.tick().millis())),
+            buffer: buffer.map_or(usual.buffer, |millis| {
+                Wait::Ticks(millis.clamp(0.0, 5000.0) / self.server.tick().millis())
+            }),
             ..usual
         }
     }

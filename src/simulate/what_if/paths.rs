@@ -1,6 +1,6 @@
 //! Recorded movement, estimated between its samples.
 
-use crate::netcode::{ServerTime, Span, State};
+use crate::netcode::{Body, ServerTime, Span, State, Vec3};
 use crate::recording::{Match, PlayerId};
 use crate::simulate::model::Paths;
 
@@ -12,6 +12,28 @@ pub(super) struct Recorded<'a> {
     pub game: &'a Match,
     /// From this moment the movement shows the effect of the shot in question, so it is carried straight on.
     pub until: ServerTime,
+    /// Where the evidence of that shot puts its target at one moment, which stands in for a missing sample.
+    pub pin: Option<(ServerTime, Vec3)>,
+}
+
+impl<'a> Recorded<'a> {
+    pub fn whole(game: &'a Match) -> Self {
+        Self { game, until: ServerTime::MAX, pin: None }
+    }
+
+    /// The body at `time`, which lies between two samples of one life.
+    fn between(&self, before: &State, after: &State, time: ServerTime) -> Body {
+        let in_gap = |(pinned, _): &(ServerTime, Vec3)| {
+            (after.time - before.time) * 2 > self.game.tick * 3
+                && before.time < *pinned
+                && *pinned < after.time
+        };
+        match self.pin.filter(in_gap).map(|(time, position)| State { time, position, ..*before }) {
+            Some(pin) if time < pin.time => before.rewound(&pin, time),
+            Some(pin) => pin.rewound(after, time),
+            None => before.rewound(after, time),
+        }
+    }
 }
 
 impl Paths for Recorded<'_> {
@@ -25,7 +47,7 @@ impl Paths for Recorded<'_> {
             _ if since == Span::ZERO => return Some(*before),
             Some(after) if time <= self.until && after.life == before.life => {
                 let fraction = since.fraction_of(after.time - before.time);
-                (before.rewound(after, time), before.velocity.lerp(after.velocity, fraction))
+                (self.between(before, after, time), before.velocity.lerp(after.velocity, fraction))
             }
             _ if time > self.until || since <= self.game.longest_step => {
                 let position = before.position + before.velocity * since.min(LONGEST_BRIDGE).secs() as f32;

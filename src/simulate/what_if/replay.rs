@@ -11,7 +11,7 @@ use super::paths::Recorded;
 use super::reshoot::Anchor;
 use super::{Change, Changes, Costs, Knob, Look};
 use crate::analysis::{Outcome, judge};
-use crate::netcode::{CaptureTime, Frame, ServerTime, Span};
+use crate::netcode::{CaptureTime, Frame, Span};
 use crate::recording::{Match, MatchId, PlayerId, Recording, Shot};
 use crate::simulate::model::{Network, Seat};
 use crate::simulate::scenario::Drawing;
@@ -178,6 +178,6 @@ impl Altered<'_> {
         } else {
             self.retimed(seat, &frames)
         };
-        Some(Look::of(&self.network, &Recorded { game, until: ServerTime::MAX }, seat, player, &frames))
+        Some(Look::of(&self.network, &Recorded::whole(game), seat, player, &frames))
     }
 }

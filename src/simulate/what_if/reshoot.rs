@@ -188,7 +188,7 @@ impl Altered<'_> {
     /// Whether the shooter would now have heard of a death in time, and held their fire.
     fn would_have_known(&self, shot: &Shot, anchor: &Anchor, seat: &Seat) -> bool {
         let heard = |seat: &Seat, gone: ServerTime| {
-            let updates = seat.down.deliveries(gone..anchor.fired - seat.buffer());
+            let updates = seat.down.deliveries(gone.max(anchor.fired - NEAR)..anchor.fired - seat.buffer());
             updates.iter().any(|update| update.missed.is_none() && update.arrives + seat.buffer() <= shot.at)
         };
         let mut gone = shot.faults.iter().filter_map(|fault| self.gone_at(shot, *fault, anchor.fired));
@@ -221,6 +221,21 @@ impl Altered<'_> {
         [asked, now, oldest]
     }
 
+    /// Whether the recorded server tested the shot's geometry.
+    fn was_tested(&self, shot: &Shot) -> bool {
+        self.replay.baseline.server.rewind != Rewinding::Client && !shot.faults.iter().any(blocks)
+    }
+
+    fn paths(&self, shot: &Shot) -> Recorded<'_> {
+        let struck = shot.rewind.filter(|_| matches!(shot.server.verdict, Verdict::Hit(_)));
+        let tested = shot.rewind.zip(shot.server.body).filter(|_| self.was_tested(shot));
+        Recorded {
+            game: &self.replay.game,
+            until: struck.map_or(ServerTime::MAX, |rewind| rewind.now.max(rewind.used)),
+            pin: tested.map(|(rewind, body)| (rewind.used, body.position)),
+        }
+    }
+
     /// Draws the target again, moves the aim with it, and has the server test that.
     fn retest(
         &self,
@@ -234,56 +249,53 @@ impl Altered<'_> {
         if shot.server.verdict.target().is_some_and(|struck| struck != subject) {
             return None;
         }
-        let struck_then = matches!(shot.server.verdict, Verdict::Hit(_));
-        let until =
-            shot.rewind.filter(|_| struck_then).map_or(ServerTime::MAX, |rewind| rewind.now.max(rewind.used));
-        let paths = Recorded { game: &self.replay.game, until };
+        let (paths, tested) = (self.paths(shot), self.was_tested(shot));
         let frame =
             if anchor.has_render { self.retimed(seat, &[anchor.frame])[0] } else { seat.frame_at(shot.at) };
         let sight = self.network.sight(&paths, seat, subject, frame)?;
         let moved = |ray: Ray| Ray { origin: ray.origin + sight.drawn.body.position - seen.position, ..ray };
 
-        let fired_as_recorded =
-            shot.faults == again.faults && self.replay.baseline.server.rewind != Rewinding::Client;
-        let server_ray = shot.server.ray.filter(|_| fired_as_recorded).unwrap_or(aim);
-        let tested =
-            self.replay.baseline.server.rewind != Rewinding::Client && !shot.faults.iter().any(blocks);
+        let ray = moved(shot.server.ray.filter(|_| tested && shot.faults == again.faults).unwrap_or(aim));
         let blocked_at = if tested { shot.server.blocked_at } else { shot.client.blocked_at };
         let believed = matches!(shot.client.verdict, Verdict::Hit(_))
             .then(|| shot.client.verdict.target().unwrap_or(subject));
         let [asked, now, oldest] = self.moments(shot, frame, timing);
-        let claim = Claim {
-            ray: moved(server_ray),
-            candidates: &[subject],
-            believed,
-            asked,
-            now,
-            oldest,
-            blocked_at,
-        };
+        let claim = Claim { ray, candidates: &[subject], believed, asked, now, oldest, blocked_at };
         let ruling = self.network.rule_on(&paths, &claim);
         let body = self.network.rewound(&paths, subject, ruling.used)?;
 
-        let hit = match shot.server.ray.zip(shot.server.body).filter(|_| tested) {
-            // A verdict that went against its own geometry had a reason that is taken to stay.
-            Some((ray, was))
-                if ruling.struck.is_some() != struck_then && ray.entry(&was).is_some() != struck_then =>
-            {
-                struck_then && claim.ray.margin(&body) >= ray.margin(&was) - was.shape.half.x * ROUNDING
-            }
-            _ => ruling.struck.is_some(),
-        };
-        let behind_wall = believed.is_none() && !struck_then && aim.entry(&seen).is_some();
-        let verdict = if hit && !behind_wall { Verdict::Hit(Some(subject)) } else { Verdict::Miss };
+        // A position guessed across missing updates can be wrong, but no longer matters once they come.
+        let was_starved = shot.guess.is_some_and(|guess| guess.starved.is_some());
+        let gap_filled =
+            was_starved && sight.guess.starved.is_none() && shot.server.geometry == Basis::Modelled;
+        let overruled =
+            (tested && !gap_filled).then(|| overruling(shot, &ray, &body, ruling.struck.is_some()));
+        let hit = overruled.flatten().unwrap_or(ruling.struck.is_some());
+        let verdict = if hit { Verdict::Hit(Some(subject)) } else { Verdict::Miss };
         let drawn = Body { shape: seen.shape, ..sight.drawn.body };
         again.client = Side { ray: Some(moved(aim)), body: Some(drawn), ..again.client };
-        again.server =
-            Side { verdict, ray: Some(claim.ray), body: Some(body), blocked_at, ..Side::default() };
+        again.server = Side { verdict, ray: Some(ray), body: Some(body), blocked_at, ..Side::default() };
         again.guess = Some(sight.guess);
         again.true_position = paths.state(subject, frame.render.shown()).map(|state| state.position);
         let rule = self.network.server.rule();
         again.rewind =
             Some(Rewind { rule, shown: frame.render, used: ruling.used, now, basis: Basis::Modelled });
         Some(())
+    }
+}
+
+/// A recorded verdict that went against its own geometry had a reason, such as a wall, which is taken to stay.
+/// This gives the verdict that follows for a new ray and body, if it is not simply whether they touch.
+fn overruling(shot: &Shot, ray: &Ray, body: &Body, touches: bool) -> Option<bool> {
+    let struck = matches!(shot.server.verdict, Verdict::Hit(_));
+    let touched = |side: &Side| Some(side.ray?.entry(&side.body?).is_some());
+    if touches == struck {
+        None
+    } else if struck {
+        let slack = body.shape.half.x * ROUNDING;
+        shot.server.margin().filter(|margin| *margin < 0.0).map(|margin| ray.margin(body) >= margin - slack)
+    } else {
+        let behind_wall = || shot.client.verdict == Verdict::Miss && touched(&shot.client) == Some(true);
+        (touched(&shot.server) == Some(true) || behind_wall()).then_some(false)
     }
 }

@@ -8,12 +8,13 @@ use crate::analysis::Outcome;
 use crate::netcode::{CaptureTime, Drawn, Frame, Mode, ServerTime, Span, Vec3};
 use crate::recording::{Match, PlayerId, Update, Viewer};
 use crate::simulate::model::{Missing, Network, Paths, Seat};
+use crate::simulate::scenario::Authority;
 use crate::simulate::statistics::{Share, Spread, quantile};
 
 /// Clocks drift, so send delays are sampled at this many phases of a client against the server.
 const PHASES: i64 = 33;
 const PER_PHASE: Span = Span::from_secs(2);
-/// A jump of this share of the body's width, beyond the player's own movement, is a warp.
+/// A jump from a guessed position by this share of the body's width, beyond the player's own movement, is a warp.
 const WARP_WIDTHS: f32 = 0.1;
 
 /// Shares are of all the shots with a known outcome.
@@ -52,7 +53,8 @@ pub struct Costs {
     /// The peak age of a player's position, without the network's delay.
     pub send_delay_ms: Spread,
     /// The share of a player's positions that follow the last one by more than a tick and a half.
-    pub missed_slices_percent: f64,
+    /// `None` where the server moves the players itself, and so has something new at every tick.
+    pub missed_slices_percent: Option<f64>,
 }
 
 impl Costs {
@@ -78,7 +80,8 @@ impl Costs {
             bytes_per_second: mean(Seat::bytes_per_second),
             added_latency_ms: mean(|seat| seat.buffer().millis()),
             send_delay_ms: Spread::of(ages).unwrap_or_default(),
-            missed_slices_percent: Share::new(missed, gaps).percent,
+            missed_slices_percent: (network.server.authority == Authority::Client)
+                .then(|| Share::new(missed, gaps).percent),
         }
     }
 }
@@ -148,12 +151,12 @@ impl Look {
         }
     }
 
-    /// The moment at which the drawn position was furthest from the true one, away from either end.
-    pub fn telling_moment(&self) -> Option<CaptureTime> {
+    /// The moment at which the drawn position was furthest from the true one, away from either end, and how far.
+    pub fn worst(&self) -> Option<(CaptureTime, f32)> {
         let margin = self.frames.len() / 50;
         let inner = &self.frames[margin..self.frames.len() - margin];
         let errors = inner.iter().filter_map(|frame| Some((frame.at, frame.error()?)));
-        errors.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(at, _)| at)
+        errors.max_by(|one, other| one.1.total_cmp(&other.1))
     }
 
     /// As a recording has it.
@@ -179,8 +182,10 @@ impl Look {
 
     pub fn screen(&self) -> Screen {
         let warps = |[last, next]: &[Glimpse; 2]| {
-            let (was, is) =
-                last.drawn.zip(next.drawn).filter(|(was, is)| was.alive && was.life == is.life)?;
+            let (was, is) = last
+                .drawn
+                .zip(next.drawn)
+                .filter(|(was, is)| was.alive && was.life == is.life && was.mode != Mode::Interpolated)?;
             let jump = (is.body.position - was.body.position).length() - next.truth?.distance(last.truth?);
             (jump > 2.0 * is.body.shape.half.x * WARP_WIDTHS).then_some(())
         };

@@ -34,10 +34,10 @@ impl Chart {
 
     pub(super) fn title(self, unit: &str) -> String {
         match self {
-            Self::Duds => "Duds, % of shots (95% interval)".into(),
-            Self::FalsePositives => "False positives, % of shots (95% interval)".into(),
-            Self::Traffic => "Traffic, kB/s for each client".into(),
-            Self::Latency => "Latency added by the buffer, ms".into(),
+            Self::Duds => "Duds, % of shots".into(),
+            Self::FalsePositives => "False positives, % of shots".into(),
+            Self::Traffic => "Traffic, kB/s a client".into(),
+            Self::Latency => "Added latency, ms".into(),
             Self::SendDelay => "Send delay, ms (median, p1 to p99)".into(),
             Self::MissedSlices => "Missed slices, %".into(),
             Self::Error => format!("Drawn from true position, {unit} (p99)"),
@@ -57,7 +57,7 @@ impl Chart {
             Self::SendDelay => [costs.send_delay_ms.p1, costs.send_delay_ms.median, costs.send_delay_ms.p99],
             Self::Traffic => [costs.bytes_per_second / 1000.0; 3],
             Self::Latency => [costs.added_latency_ms; 3],
-            Self::MissedSlices => [costs.missed_slices_percent; 3],
+            Self::MissedSlices => [costs.missed_slices_percent.unwrap_or(0.0); 3],
             Self::Error | Self::Tracks => [screen.error_p99; 3],
             Self::Warps => [screen.warps_per_minute; 3],
             Self::Frozen => [screen.frozen_percent; 3],

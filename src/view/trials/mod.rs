@@ -14,7 +14,7 @@ use crate::netcode::{CaptureTime, Span};
 use crate::simulate::{Run, Sweep};
 
 const CHART_HEIGHT: f32 = 170.0;
-const NARROWEST_CHART: f32 = 250.0;
+const NARROWEST_CHART: f32 = 175.0;
 const MOST_COLUMNS: usize = 4;
 
 /// Draws some charts of a sweep, as many to a row as fit. `unit` is the game's unit of length.
@@ -34,6 +34,11 @@ pub fn show(ui: &mut Ui, sweep: &Sweep, charts: &[Chart], unit: &str) {
             row.iter().zip(cells).for_each(|(chart, ui)| chart.show(ui, sweep, unit));
         });
     }
+    if charts.iter().any(|chart| matches!(chart, Chart::Duds | Chart::FalsePositives)) {
+        ui.label(
+            RichText::new("Bars on shares of shots are 95% confidence intervals.").size(fonts::SMALL).weak(),
+        );
+    }
     for chart in charts.iter().filter(|chart| chart.is_close_up()) {
         close_ups(ui, sweep, *chart, unit);
     }
@@ -50,7 +55,9 @@ fn close_ups(ui: &mut Ui, sweep: &Sweep, chart: Chart, unit: &str) {
         strip::legend(ui);
     }
     for (row, (name, runs)) in sweep.cases.iter().enumerate() {
-        let middle = runs[0].trial.look.telling_moment().unwrap_or(CaptureTime(0));
+        let worst = ends(runs).into_iter().filter_map(|end| runs[end].trial.look.worst());
+        let middle =
+            worst.max_by(|one, other| one.1.total_cmp(&other.1)).map_or(CaptureTime(0), |(at, _)| at);
         let range = middle - Span::from_millis(900)..middle + Span::from_millis(600);
         ui.columns(ends(runs).len(), |cells| {
             for (end, ui) in ends(runs).into_iter().zip(cells) {
@@ -110,6 +117,7 @@ fn still<'a>(ui: &Ui, id: Id, height: f32) -> Plot<'a> {
         .show_x(false)
         .show_y(false)
         .grid_color(Palette::of(ui.ctx()).line)
+        .y_axis_formatter(|mark, _| (mark.value as f32).to_string())
         .y_axis_min_width(30.0)
         .reset()
 }
