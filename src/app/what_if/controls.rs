@@ -11,13 +11,13 @@ use crate::simulate::{Change, Changes, Drawing, Knob, Replay, Rewinding, WhenDry
 
 /// Each slider's reach, and the values that a sweep of it tries.
 pub(super) const SLIDERS: [(Knob, RangeInclusive<f64>, &[f64]); 7] = [
-    (Knob::Tickrate, 10.0..=128.0, &[10.0, 20.0, 40.0, 60.0, 90.0, 128.0]),
-    (Knob::SendMs, 1.0..=100.0, &[8.0, 16.0, 33.0, 50.0, 75.0, 100.0]),
-    (Knob::InterpMs, 0.0..=400.0, &[0.0, 50.0, 100.0, 200.0, 300.0, 400.0]),
-    (Knob::RewindMs, 0.0..=1000.0, &[0.0, 100.0, 200.0, 300.0, 500.0, 1000.0]),
-    (Knob::RttMs, 0.0..=400.0, &[0.0, 50.0, 100.0, 200.0, 300.0, 400.0]),
-    (Knob::JitterMs, 0.0..=50.0, &[0.0, 5.0, 10.0, 20.0, 35.0, 50.0]),
-    (Knob::Loss, 0.0..=40.0, &[0.0, 5.0, 10.0, 20.0, 30.0, 40.0]),
+    (Knob::Tickrate, 10.0..=128.0, &[20.0, 40.0, 60.0, 90.0, 120.0]),
+    (Knob::SendMs, 1.0..=100.0, &[8.0, 20.0, 33.0, 50.0, 75.0]),
+    (Knob::InterpMs, 0.0..=400.0, &[0.0, 50.0, 100.0, 200.0, 300.0]),
+    (Knob::RewindMs, 0.0..=1000.0, &[0.0, 100.0, 200.0, 300.0, 400.0]),
+    (Knob::RttMs, 0.0..=400.0, &[0.0, 50.0, 100.0, 200.0, 300.0]),
+    (Knob::JitterMs, 0.0..=50.0, &[0.0, 5.0, 10.0, 20.0, 40.0]),
+    (Knob::Loss, 0.0..=40.0, &[0.0, 5.0, 10.0, 20.0, 30.0]),
 ];
 
 /// What a choice is called, and all that it could be.

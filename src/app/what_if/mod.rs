@@ -23,7 +23,8 @@ use crate::simulate::{
 use crate::view::trials::{self, Chart, strip};
 
 /// The settings, the tracks and the sweep stand side by side where each gets this much.
-const COLUMN: f32 = 360.0;
+const COLUMN: f32 = 380.0;
+const COLUMN_GAP: f32 = 20.0;
 /// Tracks are shown for this long on either side of the cursor.
 const AROUND_CURSOR: Span = Span::from_millis(750);
 
@@ -105,13 +106,17 @@ impl WhatIf {
         let Some(prepared) = prepared.filter(usable) else { return self.without_shots(ui, cx) };
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             let count = ((ui.available_width() / COLUMN) as usize).clamp(1, 3);
+            let spacing = ui.spacing().item_spacing;
+            ui.spacing_mut().item_spacing.x = COLUMN_GAP;
             ui.columns(count, |columns| {
-                self.settings(&mut columns[0], cx, &prepared);
-                let middle = &mut columns[1.min(count - 1)];
-                verdicts::selected(middle, cx, &prepared.1, &self.changes);
-                self.tracks(middle, cx, &prepared.1);
-                assumed(middle, ASSUMPTIONS);
-                self.plot(&mut columns[count - 1], cx, &prepared);
+                columns.iter_mut().for_each(|column| column.spacing_mut().item_spacing = spacing);
+                columns[0].vertical(|ui| self.settings(ui, cx, &prepared));
+                columns[1.min(count - 1)].vertical(|ui| {
+                    verdicts::selected(ui, cx, &prepared.1, &self.changes);
+                    self.tracks(ui, cx, &prepared.1);
+                    assumed(ui, ASSUMPTIONS);
+                });
+                columns[count - 1].vertical(|ui| self.plot(ui, cx, &prepared));
             });
         });
     }
@@ -170,15 +175,11 @@ impl WhatIf {
         let range = at - AROUND_CURSOR..at + AROUND_CURSOR;
         let replayed = replay.under(&self.changes).look(viewer, player, range.clone())?;
         let recorded = Look::recorded(game, game.viewers.get(&viewer)?, player, range.clone());
-        let whose = format!(
-            "{} on {}'s screen, in {} against ms",
-            game.name(player, at),
-            game.name(viewer, at),
-            game.unit
-        );
+        let whose =
+            format!("{} on {}'s screen, in {}", game.name(player, at), game.name(viewer, at), game.unit);
         for (name, look) in [(format!("As recorded: {whose}"), recorded), ("What if".into(), replayed)] {
             ui.label(widgets::small(&name));
-            strip::tracks(ui, ui.scope_id().with(name), &look, &range);
+            strip::tracks(ui, ui.scope_id().with(name), &look, &range, Some(at));
         }
         strip::legend(ui);
         Some(())
@@ -198,7 +199,7 @@ impl WhatIf {
             });
             menu.response.labelled_by(label.id);
         });
-        // A sweep is six replays, so it waits until it has been scrolled to or asked for.
+        // A sweep is five replays, so it waits until it has been scrolled to or asked for.
         if self.swept.is_none() && !ui.is_rect_visible(heading.response.rect) {
             return;
         }

@@ -103,13 +103,15 @@ pub(super) fn selected(ui: &mut Ui, cx: &Context, replay: &Replay, changes: &Cha
     else {
         return;
     };
-    ui.horizontal_wrapped(|ui| {
-        ui.label(format!("Shot {}:", judged.number));
+    Grid::new("selected").show(ui, |ui| {
         for (words, judgement) in [("was", &judged.judgement), ("would be", &again)] {
-            ui.label(widgets::small(words));
-            theme::outcome_icon(ui, judgement.outcome);
-            let cause = judgement.cause.map(|cause| format!(" ({})", cause.label().to_lowercase()));
-            ui.label(format!("{}{}", judgement.outcome.label(), cause.unwrap_or_default()));
+            ui.label(format!("Shot {} {words}", judged.number));
+            ui.horizontal(|ui| {
+                theme::outcome_icon(ui, judgement.outcome);
+                let cause = judgement.cause.map(|cause| format!(": {}", cause.label().to_lowercase()));
+                ui.label(format!("{}{}", judgement.outcome.label(), cause.unwrap_or_default()));
+            });
+            ui.end_row();
         }
     });
 }

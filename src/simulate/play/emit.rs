@@ -267,7 +267,6 @@ impl Play {
             blocked_at: seen.blocked_at,
             shown: Some(seconds(played.frame.render.0)),
             trigger: Some(seconds(pull.fired.0)),
-            ..Default::default()
         })));
         let trigger = pull.trip.map(|trip| seconds((pull.fired + trip.retimed).0));
         let mut judged = probe::Judged {

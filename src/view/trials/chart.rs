@@ -43,7 +43,7 @@ impl Chart {
             Self::Error => format!("Drawn from true position, {unit} (p99)"),
             Self::Warps => "Warps a minute".into(),
             Self::Frozen => "Frames frozen, %".into(),
-            Self::Tracks => format!("One player on one screen: sideways position in {unit}, against ms"),
+            Self::Tracks => format!("One player on one screen: sideways position in {unit}"),
             Self::Gaps => "Time between updates of one player in ms, against seconds".into(),
         }
     }

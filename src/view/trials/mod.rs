@@ -70,7 +70,7 @@ fn close_ups(ui: &mut Ui, sweep: &Sweep, chart: Chart, unit: &str) {
                 );
                 match chart {
                     Chart::Gaps => strip::gaps(ui, id, &run.trial.look, longest_gap, ink(ui, row).0),
-                    _ => strip::tracks(ui, id, &run.trial.look.within(&range), &range),
+                    _ => strip::tracks(ui, id, &run.trial.look.within(&range), &range, None),
                 }
             }
         });

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use egui::{Color32, Id, Ui};
-use egui_plot::{GridMark, Line, Points, Span as Band};
+use egui_plot::{GridMark, Line, Points, Span as Band, VLine};
 use glam::Vec3;
 
 use super::{key, still};
@@ -53,7 +53,7 @@ fn axis(look: &Look) -> Option<(Vec3, Vec3)> {
 }
 
 /// The true and the drawn position, over a row of updates. The wait after each lost one is shaded.
-pub fn tracks(ui: &mut Ui, id: Id, look: &Look, range: &Range<CaptureTime>) {
+pub fn tracks(ui: &mut Ui, id: Id, look: &Look, range: &Range<CaptureTime>, cursor: Option<CaptureTime>) {
     let (palette, (axis, origin)) = (Palette::of(ui.ctx()), axis(look).unwrap_or_default());
     let x = |at: CaptureTime| (at - range.start).millis();
     let point = |frame: &Glimpse, position: Vec3| [x(frame.at), f64::from((position - origin).dot(axis))];
@@ -70,8 +70,12 @@ pub fn tracks(ui: &mut Ui, id: Id, look: &Look, range: &Range<CaptureTime>) {
         .default_x_bounds(0.0, x(range.end).max(1.0))
         .default_y_bounds(floor, high + (high - low) * 0.05)
         .x_grid_spacer(|_| round_marks(0.0, x(range.end) * 0.95))
+        .x_axis_formatter(|mark, _| format!("{} ms", mark.value))
         .y_grid_spacer(|_| round_marks(low, high))
         .show(ui, |plot| {
+            if let Some(at) = cursor {
+                plot.vline(VLine::new("", x(at)).color(palette.weak).width(1.0));
+            }
             let mut shaded_until = CaptureTime::MIN;
             for missing in &look.missing {
                 let lost = missing.why == Starvation::Lost;
