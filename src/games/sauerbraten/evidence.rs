@@ -1,7 +1,7 @@
 //! From a round and its ruling to a [`Shot`], with the geometry that a picture of it needs.
 
 use super::ledger::{Claim, Round};
-use super::physics::SHAPE;
+use super::physics::{self, SHAPE};
 use super::rules::{GRACE, Kind};
 use super::ruling::{Answer, Ruling, UNKNOWN_RULE};
 use super::screen::RAW_PJ;
@@ -15,6 +15,8 @@ use crate::recording::{
 const USUAL_FRAME: Span = Span::from_millis(5);
 /// Both ends of a ray are cut to sixteenths, which moves it by up to this.
 const ROUNDING: f32 = 0.13;
+/// Rounding leaves a shorter ray with no direction to speak of.
+const POINT_BLANK: f32 = 1.0;
 /// How far behind the truth another player's screen may be, and how far off its guess.
 const LONGEST_LAG: Span = Span::from_millis(1500);
 const WILDEST_GUESS: f32 = 32.0;
@@ -126,7 +128,10 @@ fn nearest(
 
 fn place(shot: &mut Shot, round: &Round, claim: Option<&Claim>, game: &Match) {
     let (firing, kind) = (&round.firing, round.firing.weapon.kind);
-    let sent = Ray::between(firing.from, firing.to);
+    let mut sent = Ray::between(firing.from, firing.to);
+    if let Some(shooter) = latest_state(game, firing.shooter, shot.at).filter(|_| sent.length < POINT_BLANK) {
+        sent.direction = physics::view(shooter);
+    }
     let ray = Ray { length: firing.weapon.range, ..sent };
     let viewer = game.viewers.get(&round.machine).filter(|_| round.first_hand);
     // A shot meets the players where the frame before it drew them.
@@ -138,23 +143,13 @@ fn place(shot: &mut Shot, round: &Round, claim: Option<&Claim>, game: &Match) {
     if kind == Kind::Projectile {
         return;
     }
-    let drawn = shot.subject.zip(viewer).and_then(|(subject, viewer)| {
-        let Some(relayed) = viewer.relayed.get(&subject) else {
-            // The shooter's own machine runs this player, so has them where they truly are.
-            return truth;
-        };
-        let drawn = game
-            .drawn(viewer, subject, &[Frame { at: drawn_at, render: RenderTime(drawn_at.0) }])
-            .pop()??;
-        let span = drawn_at - relayed.latest(drawn_at)?.arrived;
-        let gap = viewer.lanes.iter().find(|lane| lane.title == RAW_PJ && lane.player == Some(subject));
-        let starved = match gap.and_then(|lane| lane.bars.next(drawn_at)).map(|bar| bar.tone) {
-            Some(Tone::Starved(why)) if span > game.tick => Some((why, viewer.arrivals)),
-            _ => None,
-        };
-        shot.guess = Some(Guess { mode: drawn.mode, span, starved });
-        Some(drawn.body)
-    });
+    // The shooter's own machine has the players that it runs where they truly are.
+    let is_local =
+        shot.subject.zip(viewer).is_some_and(|(subject, viewer)| !viewer.relayed.contains_key(&subject));
+    let guessed =
+        shot.subject.zip(viewer).and_then(|(subject, viewer)| guess(subject, viewer, drawn_at, game));
+    shot.guess = guessed.map(|(_, guess)| guess);
+    let drawn = if is_local { truth } else { guessed.map(|(body, _)| body) };
     let ended_on_target = kind == Kind::Ray && claim.is_some();
     let body = match ended_on_target {
         true => Some(entered_at(&sent, drawn)),
@@ -163,6 +158,8 @@ fn place(shot: &mut Shot, round: &Round, claim: Option<&Claim>, game: &Match) {
     };
     let blocked_at = Some(sent.length).filter(|length| !ended_on_target && *length < ray.length - 1.0);
     shot.client = Side { ray: Some(ray), body, blocked_at, ..shot.client };
+    let truth = if is_local { truth.and(body) } else { truth };
+    shot.true_position = truth.map(|body| body.position);
     shot.server = Side { ray: Some(ray), body: truth, blocked_at, ..shot.server };
     let missed_by = shot.server.margin().map(|margin| -margin).filter(|&by| by > ROUNDING);
     if ended_on_target && matches!(shot.server.verdict, Verdict::Hit(_)) {
@@ -170,8 +167,23 @@ fn place(shot: &mut Shot, round: &Round, claim: Option<&Claim>, game: &Match) {
     }
 }
 
+/// Where a screen had another player, and how it came by that.
+fn guess(subject: PlayerId, viewer: &Viewer, at: CaptureTime, game: &Match) -> Option<(Body, Guess)> {
+    let span = at - viewer.relayed.get(&subject)?.latest(at)?.arrived;
+    let drawn = game.drawn(viewer, subject, &[Frame { at, render: RenderTime(at.0) }]).pop()??;
+    let gaps = viewer.lanes.iter().find(|lane| lane.player == Some(subject) && lane.title == RAW_PJ);
+    let starved = match gaps.and_then(|lane| lane.bars.next(at)).map(|bar| bar.tone) {
+        Some(Tone::Starved(why)) if span > game.tick => Some((why, viewer.arrivals)),
+        _ => None,
+    };
+    Some((drawn.body, Guess { mode: drawn.mode, span, starved }))
+}
+
 /// The modelled body, moved as little as it takes for the ray to enter it where the shooter says it did.
 fn entered_at(sent: &Ray, modelled: Option<Body>) -> Body {
+    if let Some(around) = modelled.filter(|body| sent.length < POINT_BLANK && sent.entry(body).is_some()) {
+        return around;
+    }
     let (entry, radius) = (sent.at(sent.length), SHAPE.half.x);
     let heading = sent.direction.with_z(0.0).normalize_or(Vec3::X);
     let guess = modelled.map_or(entry + heading * radius, |body| body.centre());

@@ -188,10 +188,10 @@ impl Ledger {
             Change::Spawned(life) => Some(life),
             _ => None,
         });
-        let theirs =
+        let mut theirs =
             self.pending.iter().enumerate().filter(|(_, round)| round.firing.shooter == damage.attacker);
         let place = match id {
-            Some(id) => theirs.filter(|(_, round)| round.firing.id == id).next_back()?.0,
+            Some(id) => theirs.rfind(|(_, round)| round.firing.id == id)?.0,
             None => {
                 let open =
                     theirs.filter(|(_, round)| !round.passed && round.open_claim(damage, life).is_some());

@@ -74,7 +74,7 @@ fn loss_by_answers(way: Way, answered: [Option<f32>; 2], back: Option<f32>, vant
     let share = answered[crossing as usize]?;
     let Some(back) = back.filter(|_| crossing == way) else { return Some(1.0 - share.sqrt()) };
     // Next to much loss coming back, a little going is within chance.
-    Some(1.0 - share / (1.0 - back).max(f32::EPSILON)).filter(|rate| *rate >= back / 4.0)
+    Some(1.0 - share / (1.0 - back).max(f32::EPSILON)).filter(|rate| rate.max(0.0) >= back / 4.0 - 0.005)
 }
 
 impl Health {

@@ -173,3 +173,17 @@ fn each_map_is_a_match_with_its_mode_and_names() {
     assert!(game.players[&PlayerId(128)].bot && FFA.matches.values().all(|game| game.over));
     assert_eq!((&FFA.warnings[..], &MODES.warnings[..]), (&[][..], &[][..]));
 }
+
+#[test]
+fn every_hit_is_drawn_as_one_and_a_bot_never_misses_the_true_position_of_its_owner() {
+    let hits = shots(&FFA).filter(|shot| shot.client.verdict.target().is_some() && shot.weapon != "shotgun");
+    let mut local = 0;
+    for shot in hits.filter(|shot| shot.client.ray.is_some()) {
+        assert!(shot.client.margin().unwrap() > 0.0, "{shot:?}");
+        if matches!((shot.shooter.0, shot.subject.unwrap().0), (128, 0) | (0, 128)) {
+            assert!(!shot.flags.iter().any(|flag| matches!(flag, Flag::MissedTruePosition(_))), "{shot:?}");
+            local += 1;
+        }
+    }
+    assert!(local > 5);
+}
