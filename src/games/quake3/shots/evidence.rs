@@ -69,16 +69,19 @@ impl Case<'_> {
         self.sight.figures.iter().find(|figure| Some(figure.id) == id)
     }
 
+    fn may_have_hit_someone_hidden(&self) -> bool {
+        self.server.is_ok_and(|(round, trace)| match trace.verdict {
+            Verdict::Hit(victim) => round.is_at_odds(trace) || self.figure(victim).is_none(),
+            Verdict::Miss | Verdict::Unknown => false,
+        })
+    }
+
     fn add_verdicts(&self, shot: &mut Shot) {
         let wall = self.twin().and_then(Round::wall);
         let verdict = match self.sight.struck(wall) {
             _ if !self.client_fired => Verdict::Miss,
             _ if self.sight.stance.is_none() => Verdict::Unknown,
-            None if self.sight.hides_player
-                && self.server.is_ok_and(|(round, trace)| round.is_at_odds(trace)) =>
-            {
-                Verdict::Unknown
-            }
+            None if self.sight.hides_player && self.may_have_hit_someone_hidden() => Verdict::Unknown,
             struck => struck.map_or(Verdict::Miss, |figure| Verdict::Hit(Some(figure.id))),
         };
         shot.client =
