@@ -32,7 +32,9 @@ pub struct Parsed {
 impl Parsed {
     pub fn of(bytes: &[u8]) -> Self {
         let mut parsed = Self::default();
-        for line in String::from_utf8_lossy(bytes).split_terminator('\n') {
+        // The strict check is several times quicker, and nearly always passes.
+        let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+        for line in text.split_terminator('\n') {
             if line.len() > MAX_LINE_BYTES {
                 parsed.bad.push((parsed.lines, "it is over the limit of 1 MiB".into()));
             } else {
