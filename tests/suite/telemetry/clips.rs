@@ -61,7 +61,7 @@ fn shots_from_telemetry_keep_their_verdicts() {
 fn shots_from_captures_keep_their_verdicts() {
     for folder in ["quake3/lossy-20hz", "sauerbraten/lossy"] {
         let [client, server] = ["client", "server"].map(|end| sample(&format!("{folder}/{end}.pcap.zst")));
-        assert!(check_each_kind(&study(&[client.clone()])) >= 3);
+        assert!(check_each_kind(&study(std::slice::from_ref(&client))) >= 3);
         assert!(check_each_kind(&study(&[client, server])) >= 3);
     }
 }

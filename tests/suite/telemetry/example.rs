@@ -1,7 +1,6 @@
 //! The renet example, and the manual's Python emitter.
 
 #[path = "../../../examples/renet/game/mod.rs"]
-#[expect(dead_code, reason = "the real-time pace is for people")]
 mod game;
 
 use std::fs;

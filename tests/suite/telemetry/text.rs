@@ -75,6 +75,7 @@ fn a_bad_line_is_named_and_the_rest_is_kept() {
         (r#"{"spawn":{"t":1.7e12,"player":9}}"#, "too large to be in seconds"),
         (r#"{"spawn":{"t":0,"player":9}}"#, "over 10 s behind"),
         (r#"{"ping":{"t":20,"player":9,"seconds":1,"secnds":1}}"#, "unknown field `secnds` in `ping`"),
+        (r#"{"ping":{"t":20,"player":0,"seconds":-1}}"#, "`seconds` is negative"),
         ("hello", "it is not telemetry"),
         (&too_long, "over the limit"),
     ];

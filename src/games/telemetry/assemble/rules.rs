@@ -83,7 +83,8 @@ impl Rules {
     pub fn pace(&self, game_match: &mut Match, measured: Span) {
         game_match.tick = self.header.tick.map(span).filter(|tick| *tick > Span::ZERO).unwrap_or(measured);
         let usual = (game_match.tick * 4).max(Span::from_millis(500));
-        game_match.longest_step = self.header.longest_step.map_or(usual, span);
+        game_match.longest_step =
+            self.header.longest_step.map(span).filter(|step| *step > Span::ZERO).unwrap_or(usual);
     }
 }
 

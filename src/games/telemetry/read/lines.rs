@@ -85,6 +85,9 @@ impl Parsed {
         if event.t().is_some_and(|t| t.abs() > LATEST) {
             return Err("`t` is too large to be in seconds".into());
         }
+        if matches!(&event, Event::Ping(it) | Event::SendDelay(it) if it.seconds < 0.0) {
+            return Err("`seconds` is negative".into());
+        }
         self.events.push((self.lines, event));
         Ok(length)
     }
