@@ -11,7 +11,7 @@ use lagscope::app::{
     Arrange, Command, Config, Filter, Opening, Outcomes, Panel, SortBy, Travel, Way, Window,
 };
 use lagscope::netcode::Span;
-use lagscope::session::{Input, Options};
+use lagscope::session::{Input, Options, Study};
 use lagscope::view::timeline::Stretch;
 use made_up::MadeUp;
 use strum::VariantArray;
@@ -33,11 +33,15 @@ const CROWD: MadeUp = MadeUp {
 pub fn run(long_capture: &Path) {
     let mut bench = Bench::opening(Opening::inputs(vec![Input::path(long_capture)], Options::default()));
     let started = Instant::now();
-    while bench.window.study().findings.tally.disputed == 0 && bench.window.is_busy() {
-        bench.idle_frame();
+    for (what, shown) in [
+        ("first picture", (|study| !study.recording.matches.is_empty()) as fn(&Study) -> bool),
+        ("first disputed shot", |study| study.findings.tally.disputed > 0),
+    ] {
+        while !shown(bench.window.study()) && bench.window.is_busy() {
+            bench.idle_frame();
+        }
+        println!("long capture: {what} after {:.0} ms", millis(started.elapsed()));
     }
-    bench.idle_frame();
-    println!("long capture: first disputed shot on screen after {:.0} ms", millis(started.elapsed()));
     bench.settle();
     println!("long capture: all read after {:.0} ms", millis(started.elapsed()));
     bench.zooms();

@@ -53,7 +53,13 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn lane<'p>(&self, painter: &'p Painter, y_range: Rangef) -> Lane<'p> {
-        Lane { painter, palette: self.palette, axis: self.axis, y_range }
+        Lane {
+            painter,
+            palette: self.palette,
+            axis: self.axis,
+            y_range,
+            column: self.axis.span(lanes::COLUMN),
+        }
     }
 
     pub fn small_text(&self, painter: &Painter, at: Pos2, anchor: Align2, text: impl ToString) -> Rect {

@@ -5,6 +5,7 @@ use egui::{Color32, Mesh, Painter, Rangef, Rect, Stroke, pos2};
 use super::TimeAxis;
 use super::summary::{Ink, Inked, Run, Track};
 use crate::analysis::Outcome;
+use crate::netcode::Span;
 use crate::recording::{Starvation, Tone};
 use crate::view::theme::{self, Palette};
 
@@ -18,6 +19,11 @@ const LEAST_SHARE: f32 = 0.4;
 
 /// What is usual fades this far into the panel, so that trouble stands out.
 const CALM: f32 = 0.18;
+
+/// Rounds a place on screen. `f32::round` is a library call on plain x86-64, and this runs for every bar.
+fn whole(value: f32) -> f32 {
+    (value + 0.5) as i32 as f32
+}
 
 impl Ink {
     pub(super) fn colour(self, palette: &Palette) -> Color32 {
@@ -55,13 +61,15 @@ pub(super) struct Lane<'a> {
     pub palette: &'static Palette,
     pub axis: TimeAxis,
     pub y_range: Rangef,
+    /// The time that a [`COLUMN`] stands for.
+    pub column: Span,
 }
 
 impl Lane<'_> {
     /// On whole pixels, so that neighbours meet without a seam, and never thinner than a column.
     fn x_range(&self, run: &Run) -> Rangef {
         let scale = self.painter.pixels_per_point();
-        let snap = |x: f32| (x * scale).round() / scale;
+        let snap = |x: f32| whole(x * scale) / scale;
         let start = snap(self.axis.x(run.start));
         let end = snap(self.axis.x(run.end)).max(start + snap(COLUMN));
         Rangef::new(start.max(self.axis.x_range.min - 1.0), end.min(self.axis.x_range.max + 1.0))
@@ -69,7 +77,7 @@ impl Lane<'_> {
 
     /// How much of the room that a run is given its samples fill, from [`LEAST_SHARE`] to 1.
     fn share(&self, run: &Run) -> f32 {
-        let room = run.length().max(self.axis.span(COLUMN)).secs() as f32;
+        let room = run.length().max(self.column).secs() as f32;
         egui::lerp(LEAST_SHARE..=1.0, (run.covered / room).clamp(0.0, 1.0))
     }
 
@@ -93,7 +101,7 @@ impl Lane<'_> {
 
     pub fn bars(&self, inked: &Inked, (bottom, top): (f32, f32), wanted: impl Fn(Ink) -> bool) {
         let room = self.y_range.shrink(2.0);
-        let y = |value: f32| egui::remap_clamp(value, bottom..=top, room.max..=room.min).round();
+        let y = |value: f32| whole(egui::remap_clamp(value, bottom..=top, room.max..=room.min));
         for (&ink, runs) in inked.iter().filter(|(ink, _)| wanted(**ink)) {
             let calm = matches!(ink, Ink::Bar(Tone::Good | Tone::Interpolated) | Ink::Error(_));
             let colour =
@@ -106,7 +114,7 @@ impl Lane<'_> {
                 let (upper, lower) = if ink.is_lost() {
                     // It hangs from the top, so that it differs from a tall bar by more than its colour.
                     let share = if run.count == 1 && x_range.span() > COLUMN { 1.0 } else { self.share(run) };
-                    (room.min, (room.min + room.span() * share).round())
+                    (room.min, whole(room.min + room.span() * share))
                 } else {
                     let (upper, lower) = (y(run.high.max(0.0)), y(run.low.min(0.0)));
                     (upper.min(lower - f32::from(u8::from(!matches!(ink, Ink::Error(_))))), lower)
@@ -139,8 +147,8 @@ impl Lane<'_> {
             let colour = ink.colour(self.palette).lerp_to_gamma(self.palette.panel, fade);
             self.quads(runs, |run| {
                 let share = if index == 0 { 1.0 } else { self.share(run) };
-                let upper = (strip.max - strip.span() * share).round();
-                (Rect::from_x_y_ranges(self.x_range(run), upper..=strip.max.round()), colour)
+                let upper = whole(strip.max - strip.span() * share);
+                (Rect::from_x_y_ranges(self.x_range(run), upper..=whole(strip.max)), colour)
             });
         }
         for ink in [Ink::Spawn, Ink::Death] {

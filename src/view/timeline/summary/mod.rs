@@ -29,6 +29,10 @@ const BLOCK_BITS: u32 = 35;
 /// A view with a grain of this or more is served by blocks that have let go of their finer levels.
 const COARSE: Span = Span(1 << 28);
 
+/// A volume is 2^5 blocks as one, for views so wide that visiting each block would be most of a frame's cost.
+const VOLUME_BITS: u32 = 5;
+const VOLUME_GRAIN: Span = Span(1 << 30);
+
 fn block_of(at: CaptureTime) -> i64 {
     at.0 >> BLOCK_BITS
 }
@@ -45,9 +49,11 @@ impl Run {
     }
 }
 
+type Inks = Vec<(Ink, Levels)>;
+
 #[derive(Debug)]
 struct Block {
-    inks: Vec<(Ink, Levels)>,
+    inks: Inks,
     /// Samples before this moment were settled when they were read.
     final_until: CaptureTime,
     /// Which of the study's snapshots it was made from.
@@ -55,13 +61,20 @@ struct Block {
     coarse: bool,
 }
 
-type Blocks = FxHashMap<(Seat, Topic), BTreeMap<i64, Block>>;
+/// All that has been made of one topic.
+#[derive(Debug, Default)]
+struct Stack {
+    blocks: BTreeMap<i64, Block>,
+    volumes: BTreeMap<i64, Inks>,
+}
+
+type Stacks = FxHashMap<(Seat, Topic), Stack>;
 
 #[derive(Clone, Debug, Default)]
-struct Shelf(Arc<Mutex<Blocks>>);
+struct Shelf(Arc<Mutex<Stacks>>);
 
 impl Shelf {
-    fn lock(&self) -> MutexGuard<'_, Blocks> {
+    fn lock(&self) -> MutexGuard<'_, Stacks> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -109,14 +122,21 @@ impl Supply for Summaries {
         let (first_block, last_block) = (block_of(stretch.start - LONGEST_SAMPLE), block_of(stretch.end));
         let want = Want { key: (seat, topic.clone()), first_block, last_block, coarse: grain >= COARSE };
         let mut mergers = BTreeMap::new();
-        if let Some(blocks) = self.shelf.lock().get(&want.key) {
-            let inks = blocks.range(first_block..=last_block).flat_map(|(_, block)| &block.inks);
-            for (ink, levels) in inks.filter(|(ink, _)| wanted(*ink)) {
-                mergers
-                    .entry(*ink)
-                    .or_insert_with(|| Merger::with_room(grain, stretch))
-                    .extend(levels.runs(stretch, grain));
+        let mut gather = |inks: &Inks| {
+            for (ink, levels) in inks.iter().filter(|(ink, _)| wanted(*ink)) {
+                let merger = mergers.entry(*ink).or_insert_with(|| Merger::with_room(grain, stretch));
+                merger.extend(levels.runs(stretch, grain));
             }
+        };
+        match self.shelf.lock().get(&want.key) {
+            Some(stack) if grain >= VOLUME_GRAIN => {
+                let volumes = stack.volumes.range(first_block >> VOLUME_BITS..=last_block >> VOLUME_BITS);
+                volumes.for_each(|(_, inks)| gather(inks));
+            }
+            Some(stack) => {
+                stack.blocks.range(first_block..=last_block).for_each(|(_, block)| gather(&block.inks))
+            }
+            None => {}
         }
         if !self.wanted.contains(&want) {
             self.wanted.push(want);

@@ -6,8 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
+use rustc_hash::FxHashSet;
 
-use super::{Block, COARSE, Inked, Levels, Seat, Shelf, Stretch, Topic, Want, block_of, sample, stretch_of};
+use super::{
+    Block, COARSE, Inked, Inks, Levels, Seat, Shelf, Stack, Stretch, Topic, VOLUME_BITS, VOLUME_GRAIN, Want,
+    block_of, sample, stretch_of,
+};
 use crate::netcode::{CaptureTime, Span};
 use crate::session::Study;
 
@@ -81,10 +85,12 @@ impl Maker {
         let mut tasks: Vec<_> = job.wants.iter().flat_map(|want| self.tasks(job, want)).collect();
         // The stalest go first, so that no lane starves while snapshots keep coming.
         tasks.sort_by_key(|task| (task.revision, task.index.abs_diff(block_of(job.cursor))));
-        let mut slice = Instant::now();
+        let (mut slice, mut changed) = (Instant::now(), FxHashSet::default());
         for (done, task) in tasks.iter().enumerate() {
             self.make(job, task);
+            changed.insert((&task.want.key, task.index >> VOLUME_BITS));
             if slice.elapsed() >= SLICE || done + 1 == tasks.len() {
+                changed.drain().for_each(|(key, volume)| self.bind(key, volume));
                 self.context.request_repaint();
                 slice = Instant::now();
                 if !self.inbox.is_empty() || Arc::strong_count(&self.shelf.0) == 1 {
@@ -100,10 +106,11 @@ impl Maker {
         let Some(seat) = job.wants.first().map(|want| want.key.0) else { return };
         let oldest = job.study.recording.forgotten.map_or(i64::MIN, block_of);
         let mut shelf = self.shelf.lock();
-        let mut unused: Vec<_> = shelf.extract_if(|key, _| key.0 != seat).map(|(_, blocks)| blocks).collect();
-        for blocks in shelf.iter_mut().filter(|(key, _)| key.1 != Topic::Shots).map(|(_, blocks)| blocks) {
-            let kept = blocks.split_off(&oldest);
-            unused.push(std::mem::replace(blocks, kept));
+        let mut unused: Vec<_> = shelf.extract_if(|key, _| key.0 != seat).map(|(_, stack)| stack).collect();
+        for (_, stack) in shelf.iter_mut().filter(|(key, _)| key.1 != Topic::Shots) {
+            let (blocks, volumes) =
+                (stack.blocks.split_off(&oldest), stack.volumes.split_off(&(oldest >> VOLUME_BITS)));
+            unused.push(std::mem::replace(stack, Stack { blocks, volumes }));
         }
         // Freeing takes a while, and frames should not wait for it.
         drop(shelf);
@@ -111,7 +118,7 @@ impl Maker {
 
     fn tasks<'a>(&self, job: &Job, want: &'a Want) -> Vec<Task<'a>> {
         let made: Vec<_> = (self.shelf.lock().get(&want.key).into_iter())
-            .flat_map(|blocks| blocks.range(want.first_block..=want.last_block))
+            .flat_map(|stack| stack.blocks.range(want.first_block..=want.last_block))
             .map(|(index, block)| {
                 let current = block.revision == job.revision || block.final_until >= stretch_of(*index).end;
                 (*index, block.revision, current && (want.coarse || !block.coarse))
@@ -136,21 +143,34 @@ impl Maker {
         let whole = stretch_of(*index);
         let (start, before) = self.settled_part(want, *index).unwrap_or((whole.start, Inked::new()));
         let inked = sample(&job.study, want.key.0, &want.key.1, Stretch { start, ..whole }, before);
-        let inks = inked.into_iter().filter_map(|(ink, runs)| Some((ink, Levels::new(runs)?))).collect();
+
         let final_until = job.study.recording.settled.map_or(CaptureTime::MIN, |settled| settled - REACH);
-        let mut block = Block { inks, final_until, revision: job.revision, coarse: false };
+        let mut block = Block { inks: levels(inked), final_until, revision: job.revision, coarse: false };
         if want.coarse && final_until >= whole.end {
             block.coarsen();
         } else if start == whole.start {
             self.fine.push_back((want.key.clone(), *index));
         }
-        let _replaced = self.shelf.lock().entry(want.key.clone()).or_default().insert(*index, block);
+        let _replaced = self.shelf.lock().entry(want.key.clone()).or_default().blocks.insert(*index, block);
+    }
+
+    /// Makes a volume afresh from its blocks.
+    fn bind(&self, key: &(Seat, Topic), volume: i64) {
+        let (mut inked, all) = (Inked::new(), Stretch::between(CaptureTime::MIN, CaptureTime::MAX));
+        if let Some(stack) = self.shelf.lock().get(key) {
+            let blocks = stack.blocks.range(volume << VOLUME_BITS..(volume + 1) << VOLUME_BITS);
+            for (ink, levels) in blocks.flat_map(|(_, block)| &block.inks) {
+                inked.entry(*ink).or_default().extend(levels.runs(all, VOLUME_GRAIN));
+            }
+        }
+        let inks = levels(inked);
+        let _replaced = self.shelf.lock().entry(key.clone()).or_default().volumes.insert(volume, inks);
     }
 
     /// The samples of a growing block, and the moment from which they must be read again.
     fn settled_part(&self, want: &Want, index: i64) -> Option<(CaptureTime, Inked)> {
         let shelf = self.shelf.lock();
-        let block = shelf.get(&want.key)?.get(&index).filter(|block| !block.coarse)?;
+        let block = shelf.get(&want.key)?.blocks.get(&index).filter(|block| !block.coarse)?;
         let samples = block.inks.iter().map(|(ink, levels)| (*ink, levels.samples().to_vec()));
         (block.final_until > stretch_of(index).start).then(|| (block.final_until, samples.collect()))
     }
@@ -166,12 +186,16 @@ impl Maker {
             if in_view(&key, index) {
                 self.fine.push_back((key, index));
             } else if let Some(block) =
-                self.shelf.lock().get_mut(&key).and_then(|blocks| blocks.get_mut(&index))
+                self.shelf.lock().get_mut(&key).and_then(|stack| stack.blocks.get_mut(&index))
             {
                 block.coarsen();
             }
         }
     }
+}
+
+fn levels(inked: Inked) -> Inks {
+    inked.into_iter().filter_map(|(ink, runs)| Some((ink, Levels::new(runs)?))).collect()
 }
 
 impl Block {
