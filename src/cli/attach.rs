@@ -12,8 +12,8 @@ use crate::recording::Error;
 use crate::session::live::{self, Scope, Ssh, Target};
 use crate::session::{Options, Session, Status, Study};
 
-/// A terminal needs no more, and it leaves the server's cores to the game.
-const HEADLESS_REFRESH: Duration = Duration::from_millis(100);
+/// Each refresh copies the newest samples of every track, which at ten a second costs more than decoding.
+const HEADLESS_REFRESH: Duration = Duration::from_millis(500);
 const SERVERS_REFRESH: Duration = Duration::from_secs(1);
 const GIVE_UP: Duration = Duration::from_secs(1);
 
@@ -142,7 +142,7 @@ struct Narrator {
 impl Narrator {
     fn tell(&mut self, session: &Session) -> Result<(), Error> {
         let (status, study) = (session.status(), &*session.study());
-        if let Some(title) = self.title.take_if(|_| status == Status::Live) {
+        if let Some(title) = self.title.take_if(|_| matches!(status, Status::Live | Status::Done)) {
             eprintln!("Listening: {title}. Ctrl-C ends with the report.");
         }
         for warning in study.recording.warnings.iter().skip(self.warnings) {

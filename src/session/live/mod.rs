@@ -63,7 +63,7 @@ impl Target {
 
     /// A session's options for this target, which bound its memory.
     pub fn options(&self) -> Options {
-        Options { keep: Keep::Recent(HISTORY), refresh: Duration::from_millis(10), ..Options::default() }
+        Options { keep: Keep::Recent(HISTORY), ..Options::default() }
     }
 
     /// Starts listening. The game's recent packets go to `held`, if it is given.
