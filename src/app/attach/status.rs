@@ -1,15 +1,15 @@
 //! The live capture in a few words, and the servers that it sees behind them.
 
-use egui::{Sides, Ui};
+use egui::{Popup, Sides, Ui};
 
 use crate::app::Context;
-use crate::app::widgets::{drop_down, heading, notice, small};
+use crate::app::widgets::{chip, heading, notice, small};
 use crate::recording::Recording;
 use crate::session::live::{ServerSeen, servers};
 use crate::view::theme::Palette;
 
 /// Other programs' flows can be many; games come first.
-const MOST_SERVERS: usize = 12;
+const MOST_SERVERS: usize = 6;
 const WIDTH: f32 = 420.0;
 
 pub(super) fn show(ui: &mut Ui, cx: &Context) {
@@ -28,7 +28,9 @@ pub(super) fn show(ui: &mut Ui, cx: &Context) {
     ui.scope(|ui| {
         ui.visuals_mut().override_text_color =
             is_live.then_some(if locked > 0 { palette.warning } else { palette.good });
-        drop_down(ui, &label, false, |ui| details(ui, cx, &servers));
+        let button = ui.add(chip(label, false));
+        // It grows as servers come, which a scrolling menu would not do.
+        Popup::menu(&button).width(WIDTH).show(|ui| details(ui, cx, &servers));
     });
 }
 
@@ -38,6 +40,9 @@ fn details(ui: &mut Ui, cx: &Context, servers: &[ServerSeen]) {
     ui.vertical(|ui| {
         ui.spacing_mut().item_spacing.y = 6.0;
         servers.iter().take(MOST_SERVERS).for_each(|server| server_rows(ui, server));
+        if servers.len() > MOST_SERVERS {
+            ui.weak(format!("And {} more.", servers.len() - MOST_SERVERS));
+        }
         counts(ui, cx, servers);
     });
     ui.separator();
