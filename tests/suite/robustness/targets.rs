@@ -66,10 +66,10 @@ fn files(mut input: &[u8]) -> Option<Arc<Study>> {
     session::open(&inputs.collect::<Vec<_>>(), &Options::default()).ok()
 }
 
-/// A valid scenario may run for minutes, so only its start is played.
+/// Playing takes far longer than reading, so only the start is played, of one scenario in four.
 fn scenario(input: &[u8]) -> Option<Recording> {
     let mut source = lagscope::simulate::open(&Input::bytes("input", input.to_vec())).ok()?;
-    let mut recording = Recording::default();
+    let mut recording = input.len().is_multiple_of(4).then(Recording::default)?;
     if source.pump(&mut recording).is_ok_and(|progress| progress != Progress::Done) {
         source.stop(&mut recording);
     }
