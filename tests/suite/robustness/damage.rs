@@ -13,9 +13,9 @@ use proptest::test_runner::{RngSeed, TestRunner};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use super::seeds::captures;
-use super::targets::{examine, export};
-use crate::support::bytes_of;
+use super::seeds::{captures, seeds};
+use super::targets::{examine, export, run};
+use crate::support::{bytes_of, sample};
 use crate::transports::network::{Network, Seen, counts, decode, drain, in_order, noise, read, router};
 
 /// Enough of a recording to hold its join and its first shots.
@@ -144,6 +144,32 @@ fn corrupt_bytes_in_a_file_are_survived() {
                 Ok(study) => examine(&study),
                 Err(error) => assert!(error.to_string().contains("damaged"), "{error}"),
             }
+        });
+    }
+}
+
+#[test]
+fn any_number_in_telemetry_or_a_scenario_may_be_extreme() {
+    let extremes =
+        ["0", "-1", "1e-30", "3e38", "-1e300", "7.9e9", "255", "4294967295", "9223372036854775807"];
+    for (target, seed) in seeds(&sample("scenarios/causes")) {
+        let text = String::from_utf8(seed).unwrap();
+        let is_number = |c: char| c.is_ascii_digit() || c == '.' || c == '-';
+        let pieces = Vec::from_iter(text.split_inclusive([':', '[', ',']));
+        let changes = prop::collection::vec(
+            (any::<Index>(), prop::sample::select(extremes.to_vec())),
+            1..pieces.len() / 8 + 2,
+        );
+        check(&text[..40], 2, changes, |changes| {
+            let mut changed = Vec::from_iter(pieces.iter().map(|&piece| piece.to_owned()));
+            for (place, extreme) in changes {
+                let piece = place.get_mut(&mut changed);
+                let rest = piece.trim_start().trim_start_matches(is_number);
+                if rest != piece.trim_start() {
+                    *piece = format!("{extreme}{rest}");
+                }
+            }
+            run(target, changed.concat().as_bytes());
         });
     }
 }

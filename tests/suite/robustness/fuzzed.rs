@@ -7,7 +7,7 @@ use lagscope::recording::Vantage;
 
 use super::seeds::{files_under, seeds, stretches};
 use super::targets;
-use crate::support::root;
+use crate::support::{bytes_of, root};
 use crate::transports::unreal::played;
 
 fn stem(path: &Path) -> &str {
@@ -32,5 +32,14 @@ fn every_fuzz_target_takes_its_seeds() {
         }
         assert!(!own.is_empty(), "{} has no seed", stem(&target));
         own.iter().take(4).for_each(|seed| targets::run(stem(&target), seed));
+    }
+}
+
+/// Each `fuzz/found/TARGET/NAME.zst` once made that target panic, hang or run out of memory.
+#[test]
+fn what_fuzzing_found_stays_fixed() {
+    for path in files_under(&root().join("fuzz/found")) {
+        println!("{}", path.display());
+        targets::run(stem(path.parent().unwrap()), &bytes_of(&path));
     }
 }
