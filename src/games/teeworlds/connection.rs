@@ -110,8 +110,7 @@ impl Connection for Teeworlds {
         let protocol =
             if self.dialect == Dialect::Seven { "Teeworlds 0.7" } else { "DDNet or Teeworlds 0.6" };
         let observed = |label, value: &dyn std::fmt::Display| Fact::new(label, value, Basis::Observed);
-        let mut facts =
-            vec![observed("Protocol", &protocol), observed("Packets parsed exactly", &self.exact)];
+        let mut facts = vec![observed("Version", &protocol), observed("Packets parsed exactly", &self.exact)];
         facts.extend(self.map.iter().map(|map| observed("Map", map)));
         if self.snapshots.missing.whole > 0 {
             let rate = Span::from_secs(1).0 / (TICK * self.snapshots.ticks_apart().into()).0;

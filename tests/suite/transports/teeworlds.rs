@@ -38,7 +38,7 @@ fn the_clients_capture_gives_loss_both_ways_and_the_round_trip() {
         let link = link_of(seen(name, "client"));
         let (health, [down, up]) = (LinkHealth::of(&link, None), true_loss_percent(name));
         assert_eq!((link.vantage, link.name.as_deref()), (Vantage::Client, Some("tee")));
-        assert_eq!((fact(&link, "Protocol"), fact(&link, "Map")), (protocol, "dm1"));
+        assert_eq!((fact(&link, "Version"), fact(&link, "Map")), (protocol, "dm1"));
         assert!(fact(&link, "Packets parsed exactly").ends_with("(100.0%)"));
         assert!((health.down.loss_percent.unwrap() - down).abs() < 0.5, "{name}: {down} {health:?}");
         assert!((health.up.loss_percent.unwrap() - up).abs() < 1.0, "{name}: {up} {health:?}");
@@ -66,7 +66,7 @@ fn a_capture_that_starts_mid_game_is_recognised() {
     for (name, protocol) in SAMPLES {
         for start in (100..800).step_by(37) {
             let link = link_of(seen(name, "client").split_off(start));
-            assert_eq!((fact(&link, "Protocol"), link.server.unwrap().port()), (protocol, 8400));
+            assert_eq!((fact(&link, "Version"), link.server.unwrap().port()), (protocol, 8400));
         }
     }
 }
