@@ -75,16 +75,17 @@ impl Panels {
             ui.label(help);
             self.what_if.help(ui, cx, judged);
         }
-        ui.add_space(2.0);
-        widgets::facts(ui, &explanation.evidence);
         if !explanation.doubts.is_empty() {
             section(ui, "What is not certain");
             explanation.doubts.iter().for_each(|doubt| widgets::notice(ui, doubt));
         }
-        if let Some(scene) = scene {
+        if let Some(scene) = &scene {
             section(ui, "Path of the shot");
-            ladder::show(ui, &scene);
-            self.share.shot_note(ui, &scene);
+            ladder::show(ui, scene);
+        }
+        widgets::facts(ui, &explanation.evidence);
+        if let Some(scene) = &scene {
+            self.share.shot_note(ui, scene);
         }
     }
 }

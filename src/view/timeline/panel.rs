@@ -92,6 +92,15 @@ impl Timeline {
         let mut requests = Vec::from_iter(overview::show(ui, &canvas, strip, &mut self.summaries));
         canvas.ruler(ui.painter(), Rangef::new(strip.max, room.min), room);
 
+        if self.summaries.is_filling() {
+            canvas.small_text(
+                ui.painter(),
+                pos2(rect.left(), room.min - RULER / 2.0),
+                Align2::LEFT_CENTER,
+                "Filling in…",
+            );
+        }
+
         let area = lanes.with_min_y(strip.max);
         let pointer = ui.pointer_hover_pos().filter(|_| ui.rect_contains_pointer(rect));
         let mut rows = ui.new_child(UiBuilder::new().max_rect(rect.with_min_y(room.min)));

@@ -165,6 +165,11 @@ impl Summaries {
         self.asked = Some(job);
     }
 
+    /// Whether blocks have been missing for long enough to be taken for a gap.
+    pub fn is_filling(&self) -> bool {
+        self.worker.as_ref().is_some_and(Worker::is_filling)
+    }
+
     /// Whether something that was wanted is still being made.
     pub fn is_busy(&self) -> bool {
         self.worker.as_ref().is_some_and(Worker::is_busy)

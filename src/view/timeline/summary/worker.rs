@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
@@ -34,6 +34,7 @@ pub struct Job {
 pub struct Worker {
     jobs: Sender<Job>,
     unfinished: Arc<AtomicUsize>,
+    filling: Arc<AtomicBool>,
 }
 
 impl Worker {
@@ -41,7 +42,8 @@ impl Worker {
     pub fn start(shelf: Shelf, context: egui::Context) -> Self {
         let (jobs, inbox) = crossbeam_channel::unbounded();
         let unfinished = Arc::new(AtomicUsize::new(0));
-        let mut maker = Maker { shelf, context, inbox, fine: VecDeque::new() };
+        let filling = Arc::new(AtomicBool::new(false));
+        let mut maker = Maker { filling: filling.clone(), shelf, context, inbox, fine: VecDeque::new() };
         let count = unfinished.clone();
         std::thread::spawn(move || {
             while let Ok(job) = maker.inbox.recv() {
@@ -51,12 +53,16 @@ impl Worker {
                 count.fetch_sub(1, Ordering::Release);
             }
         });
-        Self { jobs, unfinished }
+        Self { jobs, unfinished, filling }
     }
 
     pub fn ask(&self, job: Job) {
         self.unfinished.fetch_add(1, Ordering::Relaxed);
         self.jobs.send(job).ok();
+    }
+
+    pub fn is_filling(&self) -> bool {
+        self.filling.load(Ordering::Relaxed)
     }
 
     pub fn is_busy(&self) -> bool {
@@ -68,6 +74,7 @@ struct Maker {
     shelf: Shelf,
     context: egui::Context,
     inbox: Receiver<Job>,
+    filling: Arc<AtomicBool>,
     /// Oldest first.
     fine: VecDeque<((Seat, Topic), i64)>,
 }
@@ -91,12 +98,19 @@ impl Maker {
             changed.insert((&task.want.key, task.index >> VOLUME_BITS));
             if slice.elapsed() >= SLICE || done + 1 == tasks.len() {
                 changed.drain().for_each(|(key, volume)| self.bind(key, volume));
+                self.filling.store(
+                    tasks.get(done + 1).is_some_and(|next| next.revision.is_none()),
+                    Ordering::Relaxed,
+                );
                 self.context.request_repaint();
                 slice = Instant::now();
                 if !self.inbox.is_empty() || Arc::strong_count(&self.shelf.0) == 1 {
                     break;
                 }
             }
+        }
+        if tasks.is_empty() && self.filling.swap(false, Ordering::Relaxed) {
+            self.context.request_repaint();
         }
         self.coarsen_old(job);
     }
