@@ -21,6 +21,8 @@ pub struct Shots {
     revealed: Option<u64>,
 }
 
+type Change<'a> = &'a dyn Fn(&mut Filter);
+
 fn columns(time_width: f32) -> [Column; 7] {
     [
         Column::new("Outcome", Width::Fixed(12.0), 0.0, "The outcome; the legend is above the timeline"),
@@ -111,7 +113,7 @@ impl Shots {
     fn filters(&self, ui: &mut Ui, cx: &Context) {
         ui.spacing_mut().item_spacing = egui::vec2(5.0, 5.0);
         let (filter, tally) = (&self.filter, &cx.study.findings.tally);
-        let with = |change: &dyn Fn(&mut Filter)| {
+        let with = |change: Change| {
             let mut filter = filter.clone();
             change(&mut filter);
             Command::Filter(filter)
@@ -122,7 +124,7 @@ impl Shots {
             }
         }
         drop_down(ui, "Filter", false, |ui| {
-            let choose = |ui: &mut Ui, label: &str, change: &dyn Fn(&mut Filter)| {
+            let choose = |ui: &mut Ui, label: &str, change: Change| {
                 let command = with(change);
                 menu_choice(ui, cx, label, command == Command::Filter(filter.clone()), command);
             };
@@ -159,7 +161,7 @@ impl Shots {
                 .for_each(|by| drop(menu_choice(ui, cx, by.into(), *by == self.sort, Command::Sort(*by))));
         });
         let only = if let Outcomes::Only(outcome) = filter.outcomes { Some(outcome.label()) } else { None };
-        let active: [(Option<&str>, &dyn Fn(&mut Filter)); 4] = [
+        let active: [(Option<&str>, Change); 4] = [
             (only, &|filter| filter.outcomes = Outcomes::Disputed),
             (filter.cause.map(|cause| cause.label()), &|filter| filter.cause = None),
             (filter.player.as_deref(), &|filter| filter.player = None),

@@ -96,8 +96,8 @@ impl User {
     #[track_caller]
     pub fn find<'a>(&'a self, label: &'a str) -> Node<'a> {
         let nodes = || self.harness.query_all_by_label_contains(label);
-        let exact = nodes().filter(|node| text(node) == label).last();
-        let found = exact.or_else(|| nodes().filter(|node| text(node).starts_with(label)).last());
+        let exact = nodes().rfind(|node| text(node) == label);
+        let found = exact.or_else(|| nodes().rfind(|node| text(node).starts_with(label)));
         found.unwrap_or_else(|| panic!("there is no {label:?} among {:#?}", self.texts()))
     }
 
