@@ -153,7 +153,7 @@ mod tests {
     #[test]
     fn ticks_fall_on_round_times() {
         let axis = axis(seconds(7, 307));
-        let ticks: Vec<_> = axis.ticks(EPOCH, axis.step(150.0)).map(|at| (at - EPOCH).secs()).collect();
-        assert_eq!(ticks, [60.0, 120.0, 180.0, 240.0, 300.0]);
+        let ticks: Vec<_> = axis.ticks(EPOCH, axis.step(150.0)).map(|at| at - EPOCH).collect();
+        assert_eq!(ticks, [60, 120, 180, 240, 300].map(Span::from_secs));
     }
 }
