@@ -58,9 +58,10 @@ impl Words<'_> {
 
     /// How far apart the two sides had the subject.
     fn apart(&self) -> String {
+        let about = if self.0.shot.server.geometry == Basis::Modelled { "about " } else { "" };
         self.0
             .displacement()
-            .map_or_else(|| "somewhere else".into(), |by| format!("{} away", self.length(by)))
+            .map_or_else(|| "somewhere else".into(), |by| format!("{about}{} away", self.length(by)))
     }
 
     fn sentence(&self) -> String {
@@ -222,7 +223,7 @@ impl Words<'_> {
                 "Server",
                 &shot.server,
                 names.server_target.as_deref(),
-                judgement.server_margin.filter(|_| self.0.server_traced()),
+                judgement.server_margin.filter(|_| shot.was_traced()),
             ));
         }
         if let Some(miss) = self.0.miss() {

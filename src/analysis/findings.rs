@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::screen::{self, STRETCH};
 use super::{Judgement, Outcome, ScreenTally, ShotTally, judge};
 use crate::netcode::{CaptureTime, Span};
-use crate::recording::{Fault, Match, MatchId, PlayerId, Recording, RewindRule, Series, Shot, Timed};
+use crate::recording::{Match, MatchId, PlayerId, Recording, Series, Shot, Timed};
 
 /// What it takes to speak of a shot once its match has been forgotten.
 #[derive(Clone, Debug, PartialEq)]
@@ -95,20 +95,15 @@ impl JudgedShot {
 
     /// How far apart the two sides had the subject.
     pub fn displacement(&self) -> Option<f32> {
-        Some(self.shot.client.body?.position.distance(self.shot.server.body?.position))
-    }
-
-    /// Whether the server's verdict came from tracing a ray, and not from a claim or from who was alive.
-    pub fn server_traced(&self) -> bool {
-        let takes_claims = self.shot.rewind.is_some_and(|rewind| rewind.rule == RewindRule::ClientDecides);
-        !takes_claims && self.shot.faults.iter().all(|fault| matches!(fault, Fault::Retimed(_)))
+        let rewound = self.shot.server.body.filter(|_| self.judgement.server_margin.is_some())?;
+        Some(self.shot.client.body?.position.distance(rewound.position))
     }
 
     /// For a dispute over geometry: by how much the side that missed did so.
     pub fn miss(&self) -> Option<f32> {
         let Judgement { client_margin, server_margin, outcome, .. } = self.judgement;
         let margin = if outcome == Outcome::FalsePositive { client_margin } else { server_margin };
-        margin.filter(|margin| self.is_disputed() && self.server_traced() && *margin < 0.0).map(f32::abs)
+        margin.filter(|margin| self.is_disputed() && self.shot.was_traced() && *margin < 0.0).map(f32::abs)
     }
 
     /// How long the subject takes to move [`Self::miss`] across the line of fire; `None` if too slow to say.

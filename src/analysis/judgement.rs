@@ -86,6 +86,6 @@ pub fn judge(shot: &Shot) -> Judgement {
         also: causes.collect(),
         certain: outcome != Outcome::Unknown && shot.doubts.is_empty(),
         client_margin: shot.client.margin(),
-        server_margin: shot.server.margin(),
+        server_margin: shot.server_margin(),
     }
 }

@@ -47,19 +47,16 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
         output::write_file(path, &args.inputs.files, html::page(&study, &notes).as_bytes())?;
     }
     output::print(&if args.json { report::json(&study) } else { report::text(&study) })?;
-    Ok(args.max_disputed.map_or(ExitCode::SUCCESS, |limit| check_limit(&study, limit)))
+    args.max_disputed.map_or(Ok(ExitCode::SUCCESS), |limit| check_limit(&study, limit))
 }
 
-fn check_limit(study: &Study, limit: f64) -> ExitCode {
-    match study.findings.tally.disputed_percent() {
-        Some(disputed) if disputed > limit => {
-            eprintln!(
-                "lagscope: {disputed:.2}% of the judged shots are disputed, more than the {limit}% allowed"
-            );
-            return ExitCode::from(1);
-        }
-        Some(_) => {}
-        None => eprintln!("warning: No shot could be judged, so --max-disputed checked nothing."),
+/// With no judged shot it is an error, so that broken telemetry cannot pass for a clean run.
+fn check_limit(study: &Study, limit: f64) -> Result<ExitCode, Error> {
+    let unchecked = || Error::new("no shot could be judged, so --max-disputed has nothing to check");
+    let disputed = study.findings.tally.disputed_percent().ok_or_else(unchecked)?;
+    if disputed <= limit {
+        return Ok(ExitCode::SUCCESS);
     }
-    ExitCode::SUCCESS
+    eprintln!("lagscope: {disputed:.2}% of the judged shots are disputed, more than the {limit}% allowed");
+    Ok(ExitCode::from(1))
 }

@@ -151,6 +151,28 @@ impl Shot {
             journey: Journey::default(),
         }
     }
+
+    /// Whether the server's verdict came from tracing a ray, and not from a claim or from who was alive.
+    pub fn was_traced(&self) -> bool {
+        let takes_claims = self.rewind.is_some_and(|rewind| rewind.rule == RewindRule::ClientDecides);
+        !takes_claims && self.faults.iter().all(|fault| matches!(fault, Fault::Retimed(_)))
+    }
+
+    /// `None` too where it is only modelled and the verdict rules it out, as when the target turned unseen.
+    pub fn server_margin(&self) -> Option<f32> {
+        let (server, margin) = (&self.server, self.server.margin()?);
+        let entry = || server.ray?.entry(&server.body?);
+        let disagrees = || match server.verdict {
+            Verdict::Miss => {
+                entry().is_some_and(|entry| entry > 0.0 && server.blocked_at.is_none_or(|at| at > entry))
+            }
+            Verdict::Hit(target) => target == self.subject && margin < 0.0,
+            Verdict::Unknown => false,
+        };
+        let refutable =
+            server.geometry == Basis::Modelled && self.was_traced() && margin.abs() > self.muzzle_rounding;
+        (!(refutable && disagrees())).then_some(margin)
+    }
 }
 
 impl Side {

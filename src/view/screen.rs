@@ -136,7 +136,7 @@ fn server_aim(stage: &mut Stage, shot: &Shot) -> Option<Rect> {
 fn loupe(stage: &mut Stage, shot: &Shot) -> Option<()> {
     let widest = shot.client.margin()?.abs().max(shot.server.margin()?.abs()) * stage.lens.scale;
     let side = (stage.rect.size().min_elem() * 0.3).min(120.0);
-    if widest > FINEST_MARGIN || side < 70.0 || !stage.scene.shot?.server_traced() {
+    if widest > FINEST_MARGIN || side < 70.0 || !stage.scene.shot?.shot.was_traced() {
         return None;
     }
     let corner =

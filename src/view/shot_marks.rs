@@ -104,12 +104,14 @@ impl<'a> Stage<'a> {
         let scene = self.scene;
         for (body, colour, look) in self.roles(shot) {
             let (short, long, detail) = match look {
-                Look::Solid => {
-                    ("Drawn", drawn_title(self.mode(shot)), verdict_text(scene, shot, &shot.client))
-                }
+                Look::Solid => (
+                    "Drawn",
+                    drawn_title(self.mode(shot)),
+                    verdict_text(scene, shot, &shot.client, shot.client.margin()),
+                ),
                 Look::Dashed => {
                     let (short, long) = judged_titles(scene, shot);
-                    (short, long, verdict_text(scene, shot, &shot.server))
+                    (short, long, verdict_text(scene, shot, &shot.server, shot.server_margin()))
                 }
                 Look::Ghost | Look::Faint => {
                     let aim = shot.client.ray.map(|ray| aim_text(scene, ray.margin(&body)));
@@ -168,7 +170,7 @@ fn drawn_title(mode: Option<Mode>) -> String {
 }
 
 /// One side's verdict and margin. The two are kept apart where something else than geometry decided.
-fn verdict_text(scene: &Scene, shot: &Shot, side: &Side) -> String {
+fn verdict_text(scene: &Scene, shot: &Shot, side: &Side, margin: Option<f32>) -> String {
     let verdict = match side.verdict {
         Verdict::Hit(Some(other)) if Some(other) != shot.subject => {
             format!("hit {} instead", scene.name(other))
@@ -183,7 +185,7 @@ fn verdict_text(scene: &Scene, shot: &Shot, side: &Side) -> String {
     {
         return format!("{verdict}; stopped {} short", scene.length(short));
     }
-    let Some(margin) = side.margin() else { return verdict };
+    let Some(margin) = margin else { return verdict };
     let length = scene.length(margin.abs());
     match (verdict.as_str(), margin >= 0.0) {
         ("hit", true) => format!("hit by {length}"),

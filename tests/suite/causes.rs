@@ -126,3 +126,11 @@ fn a_dud_is_told_in_one_sentence_with_its_miss_in_units_and_time() {
     );
     assert!(words.evidence.contains(&Fact::new("Missed by", "25 u, or 100 ms of movement", Basis::Observed)));
 }
+
+#[test]
+fn a_modelled_margin_that_the_verdict_rules_out_is_unknown() {
+    let mut across_an_outage = compensated(0.0, 9.0);
+    (across_an_outage.server.verdict, across_an_outage.server.geometry) = (Verdict::Miss, Basis::Modelled);
+    let judgement = judge(&across_an_outage);
+    assert_eq!((judgement.cause, judgement.server_margin), (Some(Cause::TargetFrozen), None));
+}

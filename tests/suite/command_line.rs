@@ -50,6 +50,8 @@ fn one_link_alone_does_not_clear_or_blame_the_server() {
 fn the_limit_on_disputed_shots_sets_the_exit_status() {
     let status = |limit| run(["report", SERVER, "--max-disputed", limit]).status.code();
     assert_eq!([status("25"), status("27%"), status("-1")], [Some(1), Some(0), Some(2)]);
+    let no_shots = run(["report", "captures/teeworlds/0.7/client.pcap.zst", "--max-disputed", "5"]);
+    assert_eq!(no_shots.status.code(), Some(2));
 }
 
 #[test]
