@@ -1,7 +1,6 @@
 //! The window on a real display.
 
 use egui::ViewportBuilder;
-use resvg::{tiny_skia, usvg};
 
 use super::arrangement::USUAL_SIZE;
 use super::{Config, Opening, Window};
@@ -40,16 +39,7 @@ pub(super) fn launch(set_up: impl FnOnce(&mut Window)) -> Result<(), Error> {
 }
 
 fn icon() -> Option<egui::IconData> {
-    const SIDE: u32 = 128;
-    let drawing = usvg::Tree::from_str(
-        include_str!("../../assets/lagscope.svg"),
-        &Default::default(),
-        &Default::default(),
-    )
-    .ok()?;
-    let mut pixels = tiny_skia::Pixmap::new(SIDE, SIDE)?;
-    resvg::render(&drawing, tiny_skia::Transform::identity(), &mut pixels.as_mut());
-    Some(egui::IconData { rgba: pixels.take_demultiplied(), width: SIDE, height: SIDE })
+    eframe::icon_data::from_png_bytes(include_bytes!("../../assets/lagscope.png")).ok()
 }
 
 fn has_display() -> bool {

@@ -7,23 +7,25 @@ pub trait Timed {
     fn at(&self) -> CaptureTime;
 }
 
-const CHUNK: usize = 256;
+const CHUNK: usize = 128;
 
 /// Samples in order of time, kept in shared chunks: cheap to append to, to clone and to cut short.
 #[derive(Clone, Debug)]
 pub struct Series<T> {
-    /// None of these is empty.
-    sealed: Vec<Arc<Vec<T>>>,
+    /// None of these is empty. The list is shared too, so that a clone costs the same at any length.
+    sealed: Option<Arc<Chunks<T>>>,
     /// Empty only if `sealed` is.
     tail: Vec<T>,
 }
+
+type Chunks<T> = Vec<Arc<Vec<T>>>;
 
 /// A place between two samples: a chunk (the tail counts as the last) and an index in it.
 type Place = (usize, usize);
 
 impl<T> Default for Series<T> {
     fn default() -> Self {
-        Self { sealed: Vec::new(), tail: Vec::new() }
+        Self { sealed: None, tail: Vec::new() }
     }
 }
 
@@ -34,7 +36,7 @@ impl<T> Series<T> {
 
     /// Takes time in proportion to the number of chunks.
     pub fn len(&self) -> usize {
-        self.sealed.iter().map(|chunk| chunk.len()).sum::<usize>() + self.tail.len()
+        self.sealed().iter().map(|chunk| chunk.len()).sum::<usize>() + self.tail.len()
     }
 
     pub fn first(&self) -> Option<&T> {
@@ -56,7 +58,8 @@ impl<T> Series<T> {
     /// Appends a sample that the caller knows to be the latest.
     pub fn push(&mut self, sample: T) {
         if self.tail.len() >= CHUNK {
-            self.sealed.push(Arc::new(std::mem::replace(&mut self.tail, Vec::with_capacity(CHUNK))));
+            let full = std::mem::replace(&mut self.tail, Vec::with_capacity(CHUNK));
+            self.sealed_mut().push(Arc::new(full));
         }
         self.tail.push(sample);
     }
@@ -72,21 +75,35 @@ impl<T> Series<T> {
 
     /// Drops the oldest chunks, down to about `count` samples.
     pub fn keep_newest(&mut self, count: usize) {
-        self.sealed.drain(..self.sealed.len().saturating_sub(count / CHUNK));
+        self.drop_oldest(self.sealed().len().saturating_sub(count / CHUNK));
+    }
+
+    fn drop_oldest(&mut self, chunks: usize) {
+        if chunks > 0 {
+            self.sealed_mut().drain(..chunks);
+        }
+    }
+
+    fn sealed(&self) -> &[Arc<Vec<T>>] {
+        self.sealed.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    fn sealed_mut(&mut self) -> &mut Chunks<T> {
+        Arc::make_mut(self.sealed.get_or_insert_default())
     }
 
     fn chunk(&self, index: usize) -> &[T] {
-        self.sealed.get(index).map_or(&self.tail, |chunk| chunk)
+        self.sealed().get(index).map_or(&self.tail, |chunk| chunk)
     }
 
     fn end(&self) -> Place {
-        (self.sealed.len(), self.tail.len())
+        (self.sealed().len(), self.tail.len())
     }
 
     fn place(&self, is_early: impl Fn(&T) -> bool) -> Place {
         let index = match self.tail.first() {
-            Some(first) if is_early(first) => self.sealed.len(),
-            _ => self.sealed.partition_point(|chunk| chunk.last().is_some_and(&is_early)),
+            Some(first) if is_early(first) => self.sealed().len(),
+            _ => self.sealed().partition_point(|chunk| chunk.last().is_some_and(&is_early)),
         };
         (index, self.chunk(index).partition_point(is_early))
     }
@@ -112,13 +129,13 @@ impl<T: Clone> Series<T> {
         // Input that keeps stepping back must not grow one chunk, and the cost of inserting, without end.
         if chunk.len() >= 2 * CHUNK {
             let earlier = chunk.drain(..CHUNK).collect();
-            self.sealed.insert(index, Arc::new(earlier));
+            self.sealed_mut().insert(index, Arc::new(earlier));
         }
     }
 
     /// The latest sample that `wanted` picks among the last `within`, to revise it.
     pub fn recent_mut(&mut self, within: usize, wanted: impl Fn(&T) -> bool) -> Option<&mut T> {
-        let places = (0..=self.sealed.len())
+        let places = (0..=self.sealed().len())
             .rev()
             .flat_map(|index| (0..self.chunk(index).len()).rev().map(move |offset| (index, offset)));
         let (index, offset) =
@@ -127,7 +144,11 @@ impl<T: Clone> Series<T> {
     }
 
     fn chunk_mut(&mut self, index: usize) -> &mut Vec<T> {
-        self.sealed.get_mut(index).map_or(&mut self.tail, Arc::make_mut)
+        if index < self.sealed().len() {
+            Arc::make_mut(&mut self.sealed_mut()[index])
+        } else {
+            &mut self.tail
+        }
     }
 }
 
@@ -162,7 +183,7 @@ impl<T: Timed> Series<T> {
             *self = Self::default();
         } else {
             let (old_chunks, _) = self.place(|sample| sample.at() < at);
-            self.sealed.drain(..old_chunks);
+            self.drop_oldest(old_chunks);
         }
     }
 }

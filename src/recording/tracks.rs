@@ -37,9 +37,19 @@ impl Viewer {
         let step = every.unwrap_or(ASSUMED_FRAME).0.max(1);
         // On a grid of the clock itself, so that adjoining ranges give the frames of their union.
         let slot = |at: CaptureTime| at.0.saturating_add(step - 1).div_euclid(step);
-        (slot(range.start.max(active.start))..slot(range.end.min(active.end)))
-            .filter_map(|slot| self.frame_at(CaptureTime(slot.saturating_mul(step))))
-            .collect()
+        let times = (slot(range.start.max(active.start))..slot(range.end.min(active.end)))
+            .map(|slot| CaptureTime(slot.saturating_mul(step)));
+        let mut known_active_until = CaptureTime::MIN;
+        let frame = |at: CaptureTime| {
+            if !self.frames.is_empty() {
+                return self.frame_at(at);
+            }
+            if at > known_active_until {
+                known_active_until = self.updates.latest(at)?.at + LONGEST_SILENCE;
+            }
+            (at <= known_active_until).then_some(Frame { at, render: RenderTime(at.0) })
+        };
+        times.filter_map(frame).collect()
     }
 
     /// The frame that the client would have drawn at a moment; `None` if it is not known to be drawing.

@@ -4,7 +4,6 @@ use std::sync::{Arc, LazyLock};
 
 use egui::epaint::text::{FallbackRequest, FontInsert, VariationCoords};
 use egui::{Context, FontData, FontDefinitions, FontFamily, FontId, FontTweak};
-use resvg::usvg::fontdb;
 
 pub const SMALL: f32 = 11.5;
 pub const BODY: f32 = 13.0;
