@@ -31,11 +31,11 @@ impl Span {
     }
 
     pub fn millis(self) -> f64 {
-        self.0 as f64 * 1e-6
+        self.0 as f64 / 1e6
     }
 
     pub fn secs(self) -> f64 {
-        self.0 as f64 * 1e-9
+        self.0 as f64 / 1e9
     }
 
     pub const fn abs(self) -> Self {
