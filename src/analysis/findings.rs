@@ -144,6 +144,13 @@ pub struct PlayerKey {
     pub name: Arc<str>,
 }
 
+/// While the analysis keeps up on one core, a second would only be taken from the decoder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cores {
+    One,
+    All,
+}
+
 pub(super) type Screens = Vec<(PlayerKey, ScreenTally)>;
 
 /// Judged shots and screen measurements, up to the moment that the recording has settled.
@@ -171,12 +178,18 @@ impl Findings {
     /// Of a recording that is complete.
     pub fn of(recording: &Recording) -> Self {
         let mut findings = Self::default();
-        findings.catch_up(recording, CaptureTime::MAX, None);
+        findings.catch_up(recording, CaptureTime::MAX, None, Cores::All);
         findings
     }
 
     /// Takes in what has settled since the last call. With `only`, other matches just use up shot numbers.
-    pub fn catch_up(&mut self, recording: &Recording, settled: CaptureTime, only: Option<MatchId>) {
+    pub fn catch_up(
+        &mut self,
+        recording: &Recording,
+        settled: CaptureTime,
+        only: Option<MatchId>,
+        cores: Cores,
+    ) {
         let wanted = |id: MatchId| only.is_none_or(|only| only == id);
         let from = self.shots_until.unwrap_or(CaptureTime::MIN);
         self.shots_until = Some(settled.max(from));
@@ -195,7 +208,7 @@ impl Findings {
                 self.add(JudgedShot::new(self.numbered, shot.clone(), game_match, setting));
             }
         }
-        self.measure_screens(recording, settled, wanted);
+        self.measure_screens(recording, settled, cores, wanted);
     }
 
     pub fn shot(&self, number: u64) -> Option<&JudgedShot> {
@@ -282,6 +295,7 @@ impl Findings {
         &mut self,
         recording: &Recording,
         settled: CaptureTime,
+        cores: Cores,
         wanted: impl Fn(MatchId) -> bool + Sync,
     ) {
         let (from, until) = (self.screens_until.unwrap_or(CaptureTime::MIN), screen::stretch_start(settled));
@@ -299,7 +313,10 @@ impl Findings {
         starts.dedup();
         let measure =
             |start: &CaptureTime| (*start, measure_all(recording, *start..*start + STRETCH, &wanted));
-        let measured: Vec<(CaptureTime, Screens)> = starts.par_iter().map(measure).collect();
+        let measured: Vec<(CaptureTime, Screens)> = match cores {
+            Cores::One => starts.iter().map(measure).collect(),
+            Cores::All => starts.par_iter().map(measure).collect(),
+        };
         for (start, screens) in measured {
             screens.iter().for_each(|(key, tally)| self.viewers.entry(key.clone()).or_default().add(tally));
             self.stretches.push((start, Arc::new(screens)));

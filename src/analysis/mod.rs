@@ -16,7 +16,7 @@ mod tally;
 pub use cause::Cause;
 pub use diagnosis::{Diagnosis, Trouble};
 pub use explain::{Explanation, explain, length_text};
-pub use findings::{Findings, JudgedShot, Names, PlayerKey, Setting};
+pub use findings::{Cores, Findings, JudgedShot, Names, PlayerKey, Setting};
 pub use health::{DirectionHealth, LinkHealth, Stall};
 pub use judgement::{Judgement, Outcome, judge};
 pub use summary::{LinkSummary, MatchSummary, PlayerSummary, Summary};

@@ -24,11 +24,11 @@ pub(super) fn measure(
     viewer: &Viewer,
     range: Range<CaptureTime>,
 ) -> ScreenTally {
-    let frames = viewer.frames_in(range.clone(), viewer.frames.is_empty().then_some(ASSUMED_FRAME));
     let mut tally = ScreenTally::default();
-    if frames.is_empty() {
+    if viewer.rule.is_none() && viewer.reported.is_empty() {
         return tally;
     }
+    let frames = viewer.frames_in(range.clone(), viewer.frames.is_empty().then_some(ASSUMED_FRAME));
     // Only what has settled may decide the choice, or it would depend on how far reading had got.
     let recent = stretch_start(range.start) - STRETCH..stretch_start(range.start) + STRETCH;
     let others: Vec<PlayerId> = (game_match.players.iter())

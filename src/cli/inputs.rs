@@ -50,6 +50,8 @@ impl Inputs {
                 .wait();
         bar.finish_and_clear();
         study.inspect(|study| {
+            // The process ends soon, and that frees a long recording far quicker than dropping it does.
+            std::mem::forget(study.clone());
             study.recording.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"))
         })
     }

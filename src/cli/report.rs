@@ -50,11 +50,19 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
     args.max_disputed.map_or(Ok(ExitCode::SUCCESS), |limit| check_limit(&study, limit))
 }
 
-/// With no judged shot it is an error, so that broken telemetry cannot pass for a clean run.
+/// With too little judged it is an error, so that broken telemetry cannot pass for a clean run.
 fn check_limit(study: &Study, limit: f64) -> Result<ExitCode, Error> {
     let unchecked = || Error::new("no shot could be judged, so --max-disputed has nothing to check");
     let disputed = study.findings.tally.disputed_percent().ok_or_else(unchecked)?;
     if disputed <= limit {
+        let (tally, drops) = (&study.findings.tally, study.recording.capture_drops);
+        let unknown = tally.total - tally.judged;
+        if drops > 0 && unknown * 10 > tally.total {
+            return Err(Error::new(format!(
+                "the input lacks {drops} packets or events, and {unknown} of {} shots are unknown: too many for --max-disputed to pass",
+                tally.total
+            )));
+        }
         return Ok(ExitCode::SUCCESS);
     }
     eprintln!("lagscope: {disputed:.2}% of the judged shots are disputed, more than the {limit}% allowed");

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::Study;
-use crate::analysis::Findings;
+use crate::analysis::{Cores, Findings};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Error, MatchId, Progress, Recording, Source, WireDetail};
 
@@ -101,7 +101,7 @@ impl Session {
     ) -> Self {
         let latest = Mutex::new((Arc::default(), Status::Loading(0.0)));
         let shared = Arc::new(Shared { latest, stopping: AtomicBool::new(false) });
-        let (snapshots, received) = crossbeam_channel::bounded(1);
+        let (snapshots, received) = crossbeam_channel::bounded(2);
         let reader = Reader { shared: shared.clone(), options: options.clone(), snapshots };
         let publisher = Publisher { shared: shared.clone(), options: options.clone(), wake };
         thread::spawn(move || reader.run(open));
@@ -248,7 +248,8 @@ impl<W: Fn(&Status)> Publisher<W> {
         while let Ok((mut recording, status, keep)) = snapshots.recv() {
             let settled = if status.is_over() { Some(CaptureTime::MAX) } else { recording.settled };
             if let Some(settled) = settled {
-                findings.catch_up(&recording, settled, self.options.only_match);
+                let cores = if status.is_over() || snapshots.is_full() { Cores::All } else { Cores::One };
+                findings.catch_up(&recording, settled, self.options.only_match, cores);
             }
             if let (Keep::Recent(_), Some(forgotten)) = (keep, recording.forgotten) {
                 findings.forget_before(forgotten);

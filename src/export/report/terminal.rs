@@ -91,7 +91,7 @@ fn verdict(summary: &Summary) -> Vec<String> {
         let kinds: Vec<String> = kinds.map(|(outcome, noun)| counted(shots.count(*outcome), noun)).collect();
         let judged = counted(shots.judged, "judged shot");
         lines.push(match shots.disputed {
-            0 => format!("Client and server agree on all of {judged}."),
+            0 => format!("No dispute in {judged}."),
             disputed => format!(
                 "{disputed} of {judged} disputed ({percent:.1}%): {}. The evidence settles {} of them.",
                 kinds.join(", "),
