@@ -4,7 +4,7 @@ use egui::{ViewportCommand, WindowLevel, vec2};
 use egui_tiles::Tree;
 
 use super::config::Config;
-use super::layout::{self, BuiltIn, Layout, Node, Panel};
+use super::layout::{self, BuiltIn, Layout, Panel};
 use super::stored;
 use crate::recording::{Error, Notice};
 
@@ -26,7 +26,7 @@ pub(super) struct Arrangement {
 impl Arrangement {
     pub fn new(layout: Layout) -> Self {
         Self {
-            tree: layout.panels.to_tree(),
+            tree: layout.to_tree(),
             layout,
             before_small: None,
             set_aside: None,
@@ -74,7 +74,7 @@ impl Arrangement {
             context.send_viewport_cmd(ViewportCommand::InnerSize(size));
             context.send_viewport_cmd(ViewportCommand::WindowLevel(level));
         }
-        (self.tree, self.layout) = (layout.panels.to_tree(), layout);
+        (self.tree, self.layout) = (layout.to_tree(), layout);
     }
 
     pub fn leave_small(&mut self, context: &egui::Context) {
@@ -147,9 +147,7 @@ impl Arrangement {
 
     /// With every panel closed it is the layout as it was loaded, since an empty one is of no use.
     fn current(&self) -> Layout {
-        let mut layout = self.layout.clone();
-        layout.panels = Node::of_tree(&self.tree).unwrap_or(layout.panels);
-        layout
+        self.layout.as_in(&self.tree).unwrap_or_else(|| self.layout.clone())
     }
 }
 

@@ -33,6 +33,7 @@ pub enum Command {
     Arrange(Arrange),
     /// Selects the next row of the shots table, as it is filtered and sorted.
     StepList(Way),
+    List(List),
     Filter(Filter),
     /// Sorts the shots table, or reverses it if it is sorted so already.
     Sort(SortBy),
@@ -65,6 +66,20 @@ pub enum File {
     OpenSample,
     /// Stops loading or capturing, and keeps what has been read.
     Stop,
+}
+
+/// Changes the shots table from how it stands. Each `Next` filter comes round to none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum List {
+    /// Between the disputed shots and all.
+    ToggleAll,
+    NextOutcome,
+    NextCause,
+    NextPlayer,
+    NextWeapon,
+    ClearFilters,
+    NextSort,
+    Reverse,
 }
 
 /// Moves the cursor, the view or the selection.
@@ -147,6 +162,7 @@ macro_rules! wraps {
 
 wraps!(
     File(File),
+    List(List),
     Travel(Travel),
     Arrange(Arrange),
     Camera(Camera),

@@ -147,7 +147,7 @@ impl Behavior<Panel> for Dock<'_> {
         SimplificationOptions { all_panes_must_have_tabs: true, ..SimplificationOptions::default() }
     }
 
-    fn on_edit(&mut self, action: EditAction) {
-        self.edited |= action != EditAction::TabSelected;
+    fn on_edit(&mut self, _: EditAction) {
+        self.edited = true;
     }
 }

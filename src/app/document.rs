@@ -1,9 +1,11 @@
 //! What is open, and how it came to be.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::capture::Input;
+use crate::netcode::Span;
 use crate::recording::{Error, Source, WireDetail, printable};
 use crate::session::live::Held;
 use crate::session::{Options, Session, Status, Study};
@@ -88,6 +90,7 @@ impl Opening {
             study: Arc::default(),
             was_live: false,
             held: self.held,
+            saved: Cell::default(),
             record: self.record,
         }
     }
@@ -100,6 +103,8 @@ pub(crate) struct Document {
     pub status: Status,
     /// The recent packets of a live capture.
     pub held: Option<Held>,
+    /// The size of what was held when it was last saved.
+    pub(super) saved: Cell<Option<(Span, usize)>>,
     pub(super) record: Option<PathBuf>,
     pub(super) study: Arc<Study>,
     pub(super) was_live: bool,
@@ -117,12 +122,36 @@ impl Default for Document {
             was_live: false,
             session: None,
             held: None,
+            saved: Cell::default(),
             record: None,
         }
     }
 }
 
 impl Document {
+    /// Whether it holds live play that is in no file.
+    pub(super) fn is_unsaved(&self) -> bool {
+        let recording = &self.study.recording;
+        // A file that could not be written to the end is named in a warning.
+        let is_recorded = self.record.as_ref().is_some_and(|file| {
+            let name = file.display().to_string();
+            !recording.warnings.iter().any(|warning| warning.problem.contains(&name))
+        });
+        let has_more = match self.held.as_ref().map(Held::size) {
+            Some(size) => {
+                (size.0 > Span::ZERO || !recording.matches.is_empty()) && self.saved.get() != Some(size)
+            }
+            None => self.was_live && !self.is_empty() && !self.can_add(),
+        };
+        has_more && !is_recorded
+    }
+
+    /// The file that each input's notes belong with, if it has one.
+    pub(super) fn note_files(&self) -> Vec<Option<PathBuf>> {
+        let files = self.inputs.iter().map(|input| input.file().map(PathBuf::from));
+        files.chain(self.record.clone().map(Some)).map(|file| file.filter(|file| file.is_file())).collect()
+    }
+
     /// The inputs that are files on disk.
     pub fn files(&self) -> Vec<PathBuf> {
         self.inputs.iter().filter_map(Input::file).map(PathBuf::from).collect()

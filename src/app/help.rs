@@ -17,7 +17,7 @@ const POINTER: [(&str, &str); 6] = [
 ];
 
 pub(super) fn show(cx: &Context) {
-    let room = cx.egui.content_rect().size() - egui::vec2(60.0, 60.0);
+    let room = cx.egui.content_rect().size() - egui::vec2(60.0, 40.0);
     let modal = Modal::new(Id::unique("help")).frame(egui::Frame::window(&cx.egui.global_style())).show(
         cx.egui,
         |ui| {
@@ -41,12 +41,13 @@ pub(super) fn show(cx: &Context) {
 
 fn contents(ui: &mut Ui) {
     ui.spacing_mut().item_spacing = egui::vec2(28.0, 1.0);
-    let [shots, time, timeline, world, pictures, window] = &*GROUPS;
+    let [shots, table, time, timeline, world, pictures, window] = &*GROUPS;
     ui.columns_const(|[first, second, third]| {
-        [shots, time, world].into_iter().for_each(|bindings| group(first, bindings));
+        [shots, table, time].into_iter().for_each(|bindings| group(first, bindings));
         group(second, timeline);
         title(second, "Pointer on the timeline");
         POINTER.into_iter().for_each(|(what, how)| line(second, what, &[how.to_owned()]));
+        group(second, world);
         [pictures, window].into_iter().for_each(|bindings| group(third, bindings));
     });
     ui.reset_style();
@@ -54,7 +55,7 @@ fn contents(ui: &mut Ui) {
     theme::legend(ui);
     ui.weak(
         "A shot is disputed when the shooter's screen and the server disagree about it. \
-         Point at any mark, row or column for what it means. Drag a panel's title to dock it elsewhere.",
+         Point at anything for what it means. Drag a panel's title to dock it elsewhere.",
     );
 }
 

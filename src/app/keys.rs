@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use egui::{Event, Key, KeyboardShortcut, Modifiers};
 
-use super::command::{Arrange, Camera, Command, File, Step, Travel, Way};
+use super::command::{Arrange, Camera, Command, File, List, Step, Travel, Way};
 use super::layout::{BuiltIn, Panel};
 use super::{attach, share, what_if};
 
@@ -14,9 +14,10 @@ pub(super) struct Binding {
     pub keys: Vec<(KeyboardShortcut, Command)>,
 }
 
-pub(super) static GROUPS: LazyLock<[(&str, Vec<Binding>); 6]> = LazyLock::new(|| {
+pub(super) static GROUPS: LazyLock<[(&str, Vec<Binding>); 7]> = LazyLock::new(|| {
     [
         ("Shots", shots()),
+        ("Shots table", table()),
         ("Time", time()),
         ("Timeline", timeline()),
         ("World", world()),
@@ -64,10 +65,31 @@ fn shots() -> Vec<Binding> {
         pair("Previous, next shot", [plain(Key::Comma), plain(Key::Period)], |way| {
             Travel::Step(Step::Shot, way)
         }),
-        pair("Up, down the shots table", [plain(Key::ArrowUp), plain(Key::ArrowDown)], Command::StepList),
         one("The worst disputed shot", plain(Key::B), Travel::SelectWorst),
         pair("Whose view to see", [shift(Key::V), plain(Key::V)], Travel::StepViewer),
         pair("Which player to study", [plain(Key::K), plain(Key::J)], Travel::StepSubject),
+    ]
+}
+
+fn table() -> Vec<Binding> {
+    let two = |what, keys: [_; 2], lists: [List; 2]| Binding {
+        what,
+        keys: keys.into_iter().zip(lists.map(Command::List)).collect(),
+    };
+    vec![
+        pair("Up, down the table", [plain(Key::ArrowUp), plain(Key::ArrowDown)], Command::StepList),
+        two(
+            "Disputed or all; no filters",
+            [plain(Key::U), shift(Key::U)],
+            [List::ToggleAll, List::ClearFilters],
+        ),
+        two("Filter by outcome, cause", [Key::O, Key::C].map(shift), [List::NextOutcome, List::NextCause]),
+        two("Filter by player, weapon", [Key::P, Key::G].map(shift), [List::NextPlayer, List::NextWeapon]),
+        two(
+            "Sort by the next column; reverse",
+            [plain(Key::R), shift(Key::R)],
+            [List::NextSort, List::Reverse],
+        ),
     ]
 }
 

@@ -27,7 +27,8 @@ mod widgets;
 use egui::{Align2, Frame, Margin, Ui};
 
 use arrangement::Arrangement;
-pub use command::{Arrange, Camera, Command, File, Step, Travel, Way};
+use attach::{Leaving, Next};
+pub use command::{Arrange, Camera, Command, File, List, Step, Travel, Way};
 pub use config::Config;
 use config::Settings;
 use context::{Context, Outbox};
@@ -64,6 +65,9 @@ struct Parts {
     /// It is being opened, and has nothing to show yet.
     pending: Option<Document>,
     prompt: Prompt,
+    leaving: Option<Leaving>,
+    /// The user has agreed to quit with a capture unsaved.
+    may_quit: bool,
     banners: Vec<Notice>,
     /// The banner about the last source that could not be opened. It goes once another has been.
     refusal: Option<Notice>,
@@ -97,6 +101,8 @@ impl Window {
             attach: attach::Attach::default(),
             pending: None,
             prompt: Prompt::None,
+            leaving: None,
+            may_quit: false,
             told_unsaved: !banners.is_empty(),
             banners,
             refusal: None,
@@ -108,8 +114,9 @@ impl Window {
     }
 
     /// Starts reading. What is open stays on screen until the new source has something to show.
+    /// If that would lose a live capture, the user is asked first.
     pub fn open(&mut self, opening: Opening) {
-        self.parts.pending = Some(opening.start(&self.egui));
+        self.leave(Next::Open(Box::new(opening)));
     }
 
     /// What is on screen.
@@ -127,6 +134,7 @@ impl Window {
     /// Draws one frame into all of `ui`.
     pub fn show(&mut self, ui: &mut Ui) {
         self.catch_up();
+        self.guard_closing();
         let pressed = keys::pressed(&self.egui);
         let outbox = Outbox::default();
         let study = self.parts.panels.shown(&self.document.study);
@@ -138,10 +146,12 @@ impl Window {
             outbox: &outbox,
         };
         self.parts.show(ui, &cx);
+        let answer = self.parts.leaving.as_mut().and_then(|leaving| leaving.show(&cx));
         pressed.into_iter().for_each(|command| cx.send(command));
         if std::mem::replace(&mut self.focus.hover, outbox.hover.get()) != self.focus.hover {
             self.egui.request_repaint();
         }
+        answer.into_iter().for_each(|answer| self.answer(answer));
         self.deliver(outbox);
         self.keep_preferences();
     }

@@ -49,6 +49,11 @@ fn has_display() -> bool {
 }
 
 impl eframe::App for Window {
+    /// A minimised window is not drawn, but can still be closed.
+    fn logic(&mut self, _: &egui::Context, _: &mut eframe::Frame) {
+        self.guard_closing();
+    }
+
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         self.show(ui);
     }

@@ -234,7 +234,7 @@ fn warnings(ui: &mut Ui, cx: &Context) {
     );
     egui::Popup::menu(&button).width(440.0).show(|ui| {
         ui.set_width(440.0);
-        egui::ScrollArea::vertical().max_height(460.0).show(ui, |ui| {
+        widgets::scrolling_menu(ui, |ui| {
             for (title, notices) in [("Warnings", &warnings[..]), ("What this recording cannot tell", limits)]
             {
                 (!notices.is_empty()).then(|| widgets::heading(ui, title));

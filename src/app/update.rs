@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use egui::{Theme, ThemePreference, ViewportCommand};
 
+use super::attach::{Answer, Leaving, Next};
 use super::{
-    Arrange, BuiltIn, Command, Context, File, Focus, Opening, Outbox, Parts, Prompt, Travel, Window,
+    Arrange, BuiltIn, Command, Context, File, Focus, Opening, Outbox, Panel, Parts, Prompt, Travel, Window,
 };
 use crate::capture::Input;
 use crate::recording::{Error, Notice};
@@ -26,6 +27,10 @@ impl Window {
             }
             Command::Arrange(arrange) => self.arrange(arrange).unwrap_or_else(|notice| self.apply(notice)),
             Command::StepList(way) => self.lend(|parts, cx| parts.panels.shots.step(way, cx)),
+            Command::List(list) => {
+                self.lend(|parts, cx| parts.panels.shots.change(list, cx));
+                self.apply(Arrange::Reveal(Panel::Shots));
+            }
             Command::Filter(filter) => parts.panels.shots.set_filter(filter),
             Command::Sort(by) => parts.panels.shots.sort(by),
             Command::Toggle(fold) => parts.panels.timeline.toggle(fold, subject),
@@ -53,9 +58,39 @@ impl Window {
             Command::Attach(command) => self.lend(|parts, cx| parts.attach.apply(command, cx)),
             Command::WhatIf(command) => self.lend(|parts, cx| parts.panels.what_if.apply(command, cx)),
             Command::Share(command) => parts.panels.share.apply(command),
-            Command::Quit => self.egui.send_viewport_cmd(ViewportCommand::Close),
+            Command::Quit => self.leave(Next::Quit),
         }
         self.egui.request_repaint();
+    }
+
+    pub(super) fn leave(&mut self, next: Next) {
+        self.parts.leaving = Some(Leaving::new(next));
+        if !self.document.is_unsaved() {
+            self.answer(Answer::Leave);
+        }
+        self.egui.request_repaint();
+    }
+
+    pub(super) fn answer(&mut self, answer: Answer) {
+        match self.parts.leaving.take().filter(|_| answer == Answer::Leave).map(|leaving| leaving.next) {
+            Some(Next::Quit) => {
+                self.parts.may_quit = true;
+                self.egui.send_viewport_cmd(ViewportCommand::Close);
+            }
+            Some(Next::Open(opening)) => self.parts.pending = Some(opening.start(&self.egui)),
+            None => {}
+        }
+        self.egui.request_repaint();
+    }
+
+    /// Asks first when the system is about to close the window on an unsaved capture.
+    pub(super) fn guard_closing(&mut self) {
+        let closing = self.egui.input(|input| input.viewport().close_requested());
+        if closing && !self.parts.may_quit && self.document.is_unsaved() {
+            self.egui.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.egui.send_viewport_cmd(ViewportCommand::Minimized(false));
+            self.leave(Next::Quit);
+        }
     }
 
     /// Runs code that needs a [`Context`] between frames.
@@ -181,7 +216,7 @@ impl Window {
         self.dismiss_refusal();
         let files = self.document.files();
         self.focus = Focus::default();
-        self.parts.panels.begin(&files.iter().chain(&self.document.record).cloned().collect::<Vec<_>>());
+        self.parts.panels.begin(&self.document);
         (self.parts.untouched, self.parts.arrangement.chosen) = (true, false);
         if !files.is_empty() && files.len() == self.document.inputs.len() {
             self.parts.settings.remember(&files);

@@ -61,8 +61,14 @@ pub(super) fn drop_down(ui: &mut Ui, label: &str, on: bool, menu: impl FnOnce(&m
     let tip = response.rect.right_center() + vec2(-11.0, 2.0);
     let corners = vec![tip + vec2(-3.5, -4.0), tip + vec2(3.5, -4.0), tip];
     ui.painter().add(Shape::convex_polygon(corners, Palette::of(ui.ctx()).weak, Stroke::NONE));
-    egui::Popup::menu(&response).show(|ui| egui::ScrollArea::vertical().max_height(420.0).show(ui, menu));
+    egui::Popup::menu(&response).show(|ui| scrolling_menu(ui, menu));
     response
+}
+
+/// A popup offers only the room that it took last, so this asks for more, and gives back what it does not use.
+pub(super) fn scrolling_menu(ui: &mut Ui, entries: impl FnOnce(&mut Ui)) {
+    let height = (ui.ctx().content_rect().height() - 60.0).clamp(60.0, 420.0);
+    egui::ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, entries);
 }
 
 #[derive(Clone, Copy)]
@@ -151,20 +157,17 @@ pub(super) fn facts(ui: &mut Ui, facts: &[Fact]) {
     let layout = |ui: &Ui, text: &str, colour, width| {
         ui.painter().layout(text.to_owned(), fonts::regular(fonts::BODY - 0.5), colour, width)
     };
-    let widest =
-        facts.iter().map(|fact| layout(ui, &fact.label, palette.weak, width).size().x).fold(0.0, f32::max);
-    let (label_width, basis_width) = ((widest + 12.0).min((width * 0.27).max(width - 290.0)), 56.0);
+    let (usual, basis_width) = ((width * 0.27).max(width - 290.0), 56.0);
+    // A label that is only a little too long widens the column, so that the values stay in line.
+    let wanted = facts.iter().map(|fact| layout(ui, &fact.label, palette.weak, width).size().x + 12.0);
+    let label_width = wanted.map(|it| if it <= usual + 24.0 { it } else { usual }).fold(0.0, f32::max);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for fact in facts {
             let value = layout(ui, &fact.value, palette.text, width - label_width - basis_width);
             // A long label takes the room that a short value leaves.
-            let label = layout(
-                ui,
-                &fact.label,
-                palette.weak,
-                (width - basis_width - value.size().x).max(label_width) - 8.0,
-            );
+            let left = if value.rows.len() > 1 { 0.0 } else { width - basis_width - value.size().x };
+            let label = layout(ui, &fact.label, palette.weak, left.max(label_width) - 8.0);
             let label_width = label_width.max(label.size().x + 8.0);
             let (rect, response) =
                 ui.allocate_exact_size(vec2(width, label.size().y.max(value.size().y) + 7.0), Sense::hover());

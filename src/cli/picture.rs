@@ -106,8 +106,10 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
 
 /// The notes that were saved with the inputs. `study` still has the names to take out of them.
 pub fn notes(inputs: &Inputs, study: &Study, anonymise: bool) -> Notes {
-    let capture = inputs.files.first().filter(|file| file.is_file());
-    let notebook = capture.map(|file| Notebook::open(Some(file))).unwrap_or_default();
+    let files: Vec<_> = inputs.files.iter().map(|file| file.is_file().then(|| file.clone())).collect();
+    let has_file = files.iter().any(Option::is_some);
+    let notebook =
+        if has_file { Notebook::of_match(&files, &study.recording.clocks) } else { Notebook::default() };
     notebook.notice().inspect(|notice| eprintln!("warning: {}", notice.problem));
     if anonymise {
         notebook.notes().reworded(picture::without_names(study))

@@ -36,8 +36,11 @@ pub struct MatchId(pub u32);
 pub struct LinkId(pub u32);
 
 /// How a further capture's clock lies against the first one's.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct ClockFit {
+    /// When the file starts, on its own clock.
+    #[serde(skip)]
+    pub start: CaptureTime,
     /// Its clock less the first file's, at its start.
     pub offset_s: f64,
     pub drift_ppm: f64,

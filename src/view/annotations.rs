@@ -7,7 +7,7 @@ use super::labels::Room;
 use super::theme::Palette;
 use super::{Projection, Scene, fonts, solid};
 use crate::netcode::{CaptureTime, Span};
-use crate::session::notes::{Anchor, Figure, Note, NoteId, Point, Surface};
+use crate::session::notes::{Anchor, Figure, Note, NoteId, Surface};
 
 /// Players move on, so a mark in the world shows only this long before and after its moment.
 const LIFETIME: Span = Span::from_secs(1);
@@ -83,8 +83,9 @@ struct Pen<'a> {
 impl Pen<'_> {
     fn range(&mut self, from: CaptureTime, to: CaptureTime, name: &str) -> Option<Rect> {
         let (frame, colour) = (self.projection.rect, Palette::of(self.painter.ctx()).note);
-        let [left, right] = [from, to].map(|at| self.projection.to_screen(Point::Time(at, 0.0)));
-        let band = Rect::from_two_pos(left?, pos2(right?.x, frame.bottom())).expand2(vec2(0.5, 0.0));
+        let [left, right] = [from, to].map(|at| self.projection.x(at));
+        let band = Rect::from_two_pos(pos2(left?, frame.top()), pos2(right?, frame.bottom()))
+            .expand2(vec2(0.5, 0.0));
         let band = Some(band.intersect(frame)).filter(Rect::is_positive)?;
         self.painter.rect_filled(band, 0.0, colour.gamma_multiply(0.06));
         let bar = band.with_min_y(band.bottom() - 3.0);

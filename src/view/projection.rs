@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use egui::{Pos2, Rect, vec2};
+use egui::{Pos2, Rangef, Rect, vec2};
 
 use crate::netcode::{CaptureTime, Span, Vec3};
-use crate::session::notes::{Point, Surface};
+use crate::session::notes::{Point, Row, Surface};
 
 /// A camera in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,24 +52,26 @@ enum Mapping {
 }
 
 /// What lets annotations stay on the thing that they point at, however the view is moved.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Projection {
     pub rect: Rect,
     mapping: Mapping,
+    /// Where each row of a timeline lies, in view or not.
+    rows: Vec<(Row, Rangef)>,
 }
 
 impl Projection {
     /// Of a timeline that shows `range` across `rect`.
-    pub fn time(rect: Rect, range: Range<CaptureTime>) -> Self {
-        Self { rect, mapping: Mapping::Time(range.start, (range.end - range.start).max(Span(1))) }
+    pub(super) fn time(rect: Rect, range: Range<CaptureTime>, rows: Vec<(Row, Rangef)>) -> Self {
+        Self { rect, mapping: Mapping::Time(range.start, (range.end - range.start).max(Span(1))), rows }
     }
 
     pub(super) fn space(rect: Rect, surface: Surface, lens: Lens) -> Self {
-        Self { rect, mapping: Mapping::Space(surface, lens) }
+        Self { rect, mapping: Mapping::Space(surface, lens), rows: Vec::new() }
     }
 
     pub(super) fn nothing(rect: Rect) -> Self {
-        Self { rect, mapping: Mapping::Nothing }
+        Self { rect, mapping: Mapping::Nothing, rows: Vec::new() }
     }
 
     /// `None` if the view was empty.
@@ -84,11 +86,19 @@ impl Projection {
     pub fn to_screen(&self, point: Point) -> Option<Pos2> {
         match (self.mapping, point) {
             (Mapping::Space(_, lens), Point::World(x, y, z)) => lens.to_screen(Vec3::new(x, y, z)),
-            (Mapping::Time(start, span), Point::Time(at, down)) => {
-                Some(self.rect.lerp_inside(vec2((at - start).fraction_of(span), down)))
+            (Mapping::Time(..), Point::Time(at, row, down)) => {
+                let place = |wanted| self.rows.iter().find(|(row, _)| *row == wanted);
+                let (_, y_range) = place(row).or_else(|| place(row.outer()))?;
+                Some(Pos2::new(self.x(at)?, egui::lerp(*y_range, down)))
             }
             _ => None,
         }
+    }
+
+    /// `None` unless it is of a timeline.
+    pub(super) fn x(&self, at: CaptureTime) -> Option<f32> {
+        let Mapping::Time(start, span) = self.mapping else { return None };
+        Some(egui::lerp(self.rect.x_range(), (at - start).fraction_of(span)))
     }
 
     pub fn to_point(&self, at: Pos2) -> Option<Point> {
@@ -98,8 +108,11 @@ impl Projection {
                 Some(lens.to_world(at)).map(|world| Point::World(world.x, world.y, world.z))
             }
             Mapping::Time(start, span) => {
-                let inside = (at - self.rect.min) / self.rect.size();
-                Some(Point::Time(start + Span::from_secs_f64(span.secs() * f64::from(inside.x)), inside.y))
+                let across = f64::from((at.x - self.rect.left()) / self.rect.width());
+                let (row, y_range) =
+                    self.rows.iter().find(|(_, y_range)| at.y < y_range.max).or(self.rows.last())?;
+                let down = egui::remap_clamp(at.y, *y_range, 0.0..=1.0);
+                Some(Point::Time(start + Span::from_secs_f64(span.secs() * across), *row, down))
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Attaching to a running server: the dialog, the live status, and saving what has been captured.
 
 mod dialog;
+mod leave;
 mod save;
 mod status;
 
@@ -11,6 +12,7 @@ use super::{Context, File, Opening};
 use crate::recording::Error;
 use crate::session::live::{Held, Target};
 use dialog::Dialog;
+pub(super) use leave::{Answer, Leaving, Next};
 use save::Save;
 
 #[derive(Clone, Debug, PartialEq)]

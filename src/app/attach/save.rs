@@ -7,6 +7,7 @@ use egui::{Id, Key, Label, Modal, RichText, Sides, TextEdit, Ui};
 
 use crate::app::Context;
 use crate::app::widgets::{heading, main_button};
+use crate::netcode::Span;
 use crate::recording::Error;
 use crate::session::live::{Held, suggested_file};
 use crate::view::theme::Palette;
@@ -16,6 +17,8 @@ pub(super) struct Save {
     path: String,
     writing: Option<Receiver<Result<(), Error>>>,
     written: Option<Result<(), Error>>,
+    /// What was held when the writing began.
+    size: (Span, usize),
 }
 
 /// Such as `2:05 of play (3.1 MB)`.
@@ -25,21 +28,35 @@ pub(super) fn amount(held: &Held) -> String {
     format!("{}:{:02} of play ({:.1} MB)", seconds / 60, seconds % 60, bytes as f64 / 1e6)
 }
 
+/// It must fit the small window too.
+pub(super) fn set_width(ui: &mut Ui) {
+    ui.set_width((ui.ctx().content_rect().width() - 40.0).min(470.0));
+}
+
 impl Save {
     pub fn new(held: Held) -> Self {
-        Self { held, path: suggested_file().display().to_string(), writing: None, written: None }
+        let (path, size) = (suggested_file().display().to_string(), held.size());
+        Self { held, path, writing: None, written: None, size }
+    }
+
+    pub fn has_written(&self) -> bool {
+        self.written == Some(Ok(()))
     }
 
     /// Returns whether the dialog is done with.
     pub fn show(&mut self, cx: &Context) -> bool {
         if let Some(written) = self.writing.as_ref().and_then(|writing| writing.try_recv().ok()) {
             (self.writing, self.written) = (None, Some(written));
+            self.has_written().then(|| cx.document.saved.set(Some(self.size)));
         }
-        Modal::new(Id::unique("save packets")).show(cx.egui, |ui| self.contents(ui)).should_close()
+        Modal::new(Id::unique("save packets"))
+            .frame(egui::Frame::window(&cx.egui.global_style()))
+            .show(cx.egui, |ui| self.contents(ui))
+            .should_close()
     }
 
     fn contents(&mut self, ui: &mut Ui) {
-        ui.set_width(470.0);
+        set_width(ui);
         heading(ui, "Save the packets");
         let help = format!(
             "The last {}, for lagscope or Wireshark. The file has the players' addresses and chat, so share it with care.",
@@ -58,7 +75,10 @@ impl Save {
             None => {}
         }
         let entered = edit.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-        let can_save = self.writing.is_none() && self.written != Some(Ok(())) && !self.path.trim().is_empty();
+        if ui.memory(|memory| memory.focused().is_none()) {
+            edit.request_focus();
+        }
+        let can_save = self.writing.is_none() && !self.has_written() && !self.path.trim().is_empty();
         let buttons = |ui: &mut Ui| {
             if (ui.add_enabled_ui(can_save, |ui| main_button(ui, "Save")).inner.clicked() || entered)
                 && can_save
@@ -73,7 +93,7 @@ impl Save {
     fn start(&mut self, egui: egui::Context) {
         let (done, writing) = crossbeam_channel::bounded(1);
         let (held, path) = (self.held.clone(), PathBuf::from(self.path.trim()));
-        self.writing = Some(writing);
+        (self.writing, self.size) = (Some(writing), held.size());
         std::thread::spawn(move || {
             done.send(held.save(&path)).ok();
             egui.request_repaint();

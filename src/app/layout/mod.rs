@@ -72,6 +72,9 @@ pub(super) struct Layout {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_top: Option<OnTop>,
     pub panels: Node,
+    /// The tabs that are on top, where that is not the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub in_front: Vec<Panel>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]

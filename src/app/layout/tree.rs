@@ -2,20 +2,31 @@
 
 use egui_tiles::{Container, Linear, LinearDir, Tile, TileId, Tiles, Tree};
 
-use super::{Node, Panel};
+use super::{Layout, Node, Panel};
 
-impl Node {
+impl Layout {
     pub fn to_tree(&self) -> Tree<Panel> {
         let mut tiles = Tiles::default();
-        let root = self.insert(&mut tiles);
-        Tree::new(egui::Id::unique("dock"), root, tiles)
+        let root = self.panels.insert(&mut tiles);
+        let mut tree = Tree::new(egui::Id::unique("dock"), root, tiles);
+        self.in_front.iter().for_each(|panel| bring_forward(&mut tree, *panel));
+        tree
     }
 
-    /// `None` if every panel has been closed.
-    pub fn of_tree(tree: &Tree<Panel>) -> Option<Self> {
-        Self::of_tile(&tree.tiles, tree.root()?)
+    /// This layout, with the panels as `tree` has them. `None` if every panel has been closed.
+    pub fn as_in(&self, tree: &Tree<Panel>) -> Option<Self> {
+        let panels = Node::of_tile(&tree.tiles, tree.root()?)?;
+        let is_brought_forward = |panel: &Panel| {
+            let pane = tree.tiles.find_pane(panel);
+            let parent = pane.and_then(|pane| tree.tiles.get_container(tree.tiles.parent_of(pane)?));
+            matches!(parent, Some(Container::Tabs(tabs)) if tabs.active == pane && tabs.children.first() != pane.as_ref())
+        };
+        let in_front = panels.panels().into_iter().filter(is_brought_forward).collect();
+        Some(Self { panels, in_front, ..self.clone() })
     }
+}
 
+impl Node {
     fn insert(&self, tiles: &mut Tiles<Panel>) -> TileId {
         let (direction, parts) = match self {
             Self::Row(parts) => (LinearDir::Horizontal, parts),
@@ -62,6 +73,10 @@ pub fn reveal(tree: &mut Tree<Panel>, panel: Panel) {
     if tree.tiles.find_pane(&panel).is_none() {
         dock(tree, panel);
     }
+    bring_forward(tree, panel);
+}
+
+fn bring_forward(tree: &mut Tree<Panel>, panel: Panel) {
     tree.make_active(|_, tile| matches!(tile, Tile::Pane(found) if *found == panel));
 }
 

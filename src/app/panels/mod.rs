@@ -10,7 +10,6 @@ mod statistics;
 mod table;
 mod transport;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use egui::{Align, Layout, Rect, Ui};
@@ -22,11 +21,11 @@ use statistics::Statistics;
 
 use super::share::Share;
 use super::what_if::WhatIf;
-use super::{Camera, Context, Panel, Travel, widgets};
+use super::{Camera, Context, Document, Panel, Travel, widgets};
 use crate::analysis::JudgedShot;
 use crate::session::Study;
 use crate::view::timeline::{Hover, Timeline};
-use crate::view::{Projection, Scene, fonts, screen, world};
+use crate::view::{Scene, fonts, screen, world};
 
 #[derive(Default)]
 pub(super) struct Panels {
@@ -42,9 +41,9 @@ pub(super) struct Panels {
 
 impl Panels {
     /// Forgets the last recording.
-    pub fn begin(&mut self, files: &[PathBuf]) {
+    pub fn begin(&mut self, document: &Document) {
         *self = Self { share: std::mem::take(&mut self.share), ..Self::default() };
-        self.share.open(files);
+        self.share.open(document);
     }
 
     /// The study to draw this frame from. While an export hides the names, nothing keeps the real ones.
@@ -123,7 +122,7 @@ impl Panels {
 
     fn world(&mut self, ui: &mut Ui, cx: &Context, scene: &Scene) {
         ui.horizontal(|ui| world::controls(ui, &mut self.camera));
-        let shown = world::show(ui, scene, &mut self.camera);
+        let shown = world::show_hovering(ui, scene, &mut self.camera, cx.focus.hover);
         cx.hover(Hover { player: shown.hovered, ..Hover::default() });
         shown.clicked.into_iter().for_each(|player| cx.send(Travel::Study(player)));
         self.share.annotate(ui, scene, shown.projection);
@@ -133,7 +132,7 @@ impl Panels {
         let shown = self.timeline.show(ui, &cx.sight());
         cx.hover(shown.hover);
         shown.requests.into_iter().for_each(|request| cx.send(request));
-        self.share.annotate(ui, &cx.any_scene(), Projection::time(shown.lanes, cx.focus.stretch.range()));
+        self.share.annotate(ui, &cx.any_scene(), shown.projection);
     }
 
     pub fn ranges(&mut self, ui: &mut Ui, cx: &Context) {

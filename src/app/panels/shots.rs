@@ -7,7 +7,7 @@ use super::shot_list::{Filter, Outcomes, Query, ShotList, SortBy};
 use super::table::{Column, Table, Width};
 use crate::analysis::{JudgedShot, Outcome};
 use crate::app::widgets::{self, chip, drop_down, menu_choice};
-use crate::app::{Command, Context, Travel, Way};
+use crate::app::{Command, Context, List, Travel, Way};
 use crate::view::theme::{self, Palette};
 use crate::view::timeline::Hover;
 
@@ -56,6 +56,31 @@ impl Shots {
 
     pub fn sort(&mut self, by: SortBy) {
         (self.reversed, self.sort, self.revealed) = (self.sort == by && !self.reversed, by, None);
+    }
+
+    pub fn change(&mut self, list: List, cx: &Context) {
+        self.update(cx);
+        let (mut filter, tally) = (self.filter.clone(), &cx.study.findings.tally);
+        match list {
+            List::ToggleAll if filter.outcomes == Outcomes::All => filter.outcomes = Outcomes::Disputed,
+            List::ToggleAll => filter.outcomes = Outcomes::All,
+            List::NextOutcome => {
+                let current =
+                    if let Outcomes::Only(outcome) = filter.outcomes { Some(outcome) } else { None };
+                filter.outcomes = after(outcomes(cx), current).map_or(Outcomes::Disputed, Outcomes::Only);
+            }
+            List::NextCause => {
+                filter.cause = after(tally.ranked_causes().into_iter().map(|(cause, _)| cause), filter.cause)
+            }
+            List::NextPlayer => filter.player = after(self.list.players.iter().cloned(), filter.player),
+            List::NextWeapon => filter.weapon = after(self.list.weapons.iter().cloned(), filter.weapon),
+            List::ClearFilters => filter = Filter::default(),
+            List::NextSort => {
+                self.sort(Way::Forward.cycle(SortBy::VARIANTS, Some(self.sort)).unwrap_or_default())
+            }
+            List::Reverse => self.sort(self.sort),
+        }
+        self.set_filter(filter);
     }
 
     pub fn step(&mut self, way: Way, cx: &Context) {
@@ -129,11 +154,11 @@ impl Shots {
                 menu_choice(ui, cx, label, command == Command::Filter(filter.clone()), command);
             };
             let submenu = |ui: &mut Ui, title: &str, entries: &dyn Fn(&mut Ui)| {
-                ui.menu_button(title, |ui| egui::ScrollArea::vertical().max_height(420.0).show(ui, entries));
+                ui.menu_button(title, |ui| widgets::scrolling_menu(ui, entries));
             };
             submenu(ui, "Outcome", &|ui| {
-                for outcome in Outcome::VARIANTS.iter().filter(|outcome| tally.count(**outcome) > 0) {
-                    choose(ui, outcome.label(), &|filter| filter.outcomes = Outcomes::Only(*outcome));
+                for outcome in outcomes(cx) {
+                    choose(ui, outcome.label(), &|filter| filter.outcomes = Outcomes::Only(outcome));
                 }
             });
             submenu(ui, "Cause", &|ui| {
@@ -155,7 +180,10 @@ impl Shots {
                     .for_each(|name| choose(ui, name, &|filter| filter.weapon = Some(name.clone())));
             });
         });
-        drop_down(ui, "Sort", false, |ui| {
+        // A narrow table may not show the column that it is sorted by.
+        let by: &str = self.sort.into();
+        let sort = if self.sort == SortBy::default() { "Sort".into() } else { format!("Sort: {by}") };
+        drop_down(ui, &sort, false, |ui| {
             SortBy::VARIANTS
                 .iter()
                 .for_each(|by| drop(menu_choice(ui, cx, by.into(), *by == self.sort, Command::Sort(*by))));
@@ -191,6 +219,17 @@ impl Shots {
             drop(widgets::bind(ui.button("List all shots"), cx, "Whatever their outcome", all))
         });
     }
+}
+
+/// The outcomes that some shot has.
+fn outcomes(cx: &Context) -> impl Iterator<Item = Outcome> {
+    Outcome::VARIANTS.iter().copied().filter(|outcome| cx.study.findings.tally.count(*outcome) > 0)
+}
+
+/// The first choice if there is no `current` one, and none after the last.
+fn after<T: PartialEq>(mut choices: impl Iterator<Item = T>, current: Option<T>) -> Option<T> {
+    current.and_then(|current| choices.find(|choice| *choice == current));
+    choices.next()
 }
 
 fn row(ui: &mut Ui, cx: &Context, table: &Table, judged: &JudgedShot) {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use egui::{Button, Context, Rect, Ui};
 
+use super::Document;
 use crate::export::picture;
 use crate::session::Study;
 use crate::session::notes::{Notebook, Notes};
@@ -52,12 +53,12 @@ pub struct Share {
 }
 
 impl Share {
-    /// Loads the notes of these files. They are kept with the first, whose clock they are on.
-    pub fn open(&mut self, inputs: &[PathBuf]) {
-        let capture = inputs.first().filter(|file| file.is_file());
+    /// Loads the notes of all its files. New ones are kept with the first, whose clock they are on.
+    pub(super) fn open(&mut self, document: &Document) {
+        let files = document.note_files();
         *self = Self {
-            notebook: Notebook::open(capture.map(PathBuf::as_path)),
-            inputs: inputs.to_vec(),
+            notebook: Notebook::of_match(&files, &document.study.recording.clocks),
+            inputs: files.into_iter().flatten().collect(),
             ..Self::default()
         };
     }

@@ -94,6 +94,7 @@ impl Clock {
     /// For a file that starts at `start` on its own clock.
     pub(crate) fn summary(&self, start: CaptureTime) -> ClockFit {
         ClockFit {
+            start,
             offset_s: (start - self.on_first(start)).secs(),
             drift_ppm: self.line.inverse().drift * 1e6,
             shared: self.shared,

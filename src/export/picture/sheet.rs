@@ -8,9 +8,9 @@ use super::gif::Animation;
 use super::{Canvas, Drawing, Format, key};
 use crate::analysis::{Explanation, JudgedShot, MatchSummary, explain};
 use crate::netcode::{CaptureTime, Span, Vec3};
-use crate::recording::{Error, Fact, printable};
+use crate::recording::{Error, Fact, PlayerId, printable};
 use crate::session::Study;
-use crate::session::notes::{Notes, Point, Surface};
+use crate::session::notes::{Figure, Notes, Point, Row, Surface};
 use crate::simulate;
 use crate::view::theme::{self, Palette};
 use crate::view::timeline::{self, Excerpt};
@@ -218,24 +218,36 @@ impl<'a> Sheet<'a> {
 
     /// The places that the notes on one view point at.
     fn marked(&self, surface: Surface) -> impl Iterator<Item = Vec3> {
-        let figures =
-            self.notes.iter().filter_map(move |(_, note)| annotations::figure_on(note, &self.scene, surface));
-        figures.flat_map(|figure| figure.ends()).filter_map(|point| match point {
+        self.figures(surface).flat_map(Figure::ends).filter_map(|point| match point {
             Point::World(x, y, z) => Some(Vec3::new(x, y, z)),
             Point::Time(..) => None,
         })
+    }
+
+    fn figures(&self, surface: Surface) -> impl Iterator<Item = Figure> {
+        self.notes.iter().filter_map(move |(_, note)| annotations::figure_on(note, &self.scene, surface))
+    }
+
+    /// The players on whose rows something is drawn within `range`.
+    fn marked_players(&self, range: &Range<CaptureTime>) -> Vec<PlayerId> {
+        let rows = self.figures(Surface::Timeline).filter_map(|figure| match figure.ends() {
+            [Point::Time(a, first, _), Point::Time(b, second, _)] => {
+                (a.min(b) < range.end && a.max(b) >= range.start).then_some([first, second])
+            }
+            _ => None,
+        });
+        rows.flatten()
+            .filter_map(|row| if let Row::Player(id) = row.outer() { Some(id) } else { None })
+            .collect()
     }
 
     fn timeline(&self, ui: &mut Ui, scene: &Scene, height: f32) {
         let (Some(game_match), Some(viewer)) = (scene.match_id(), scene.viewer) else { return };
         let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
         let range = self.scene.at - AROUND..self.scene.at + AROUND;
-        let excerpt =
-            Excerpt { game_match, viewer, subject: scene.focus, range: range.clone(), cursor: scene.at };
-        self.view(ui, scene, rect, |ui| {
-            let axis = timeline::excerpt(ui, rect, scene.study, &excerpt);
-            Projection::time(Rect::from_x_y_ranges(axis.x_range, rect.y_range()), range)
-        });
+        let marked = self.marked_players(&range);
+        let excerpt = Excerpt { game_match, viewer, subject: scene.focus, range, cursor: scene.at, marked };
+        self.view(ui, scene, rect, |ui| timeline::excerpt(ui, rect, scene.study, &excerpt));
     }
 
     fn view(&self, ui: &mut Ui, scene: &Scene, rect: Rect, show: impl FnOnce(&mut Ui) -> Projection) {

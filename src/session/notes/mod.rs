@@ -3,20 +3,22 @@
 //! A save applies this window's changes to whatever is on disk by then, so two windows add up.
 
 mod file;
+mod further;
 mod note;
 mod store;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use file::Contents;
-pub use note::{Anchor, Figure, Note, Point, Surface};
+use further::Further;
+pub use note::{Anchor, Figure, Note, Point, Row, Surface};
 use serde::{Deserialize, Serialize};
 use store::Store;
 
 use crate::netcode::CaptureTime;
-use crate::recording::{Match, Notice, Shot};
+use crate::recording::{ClockFit, Match, Notice, Shot};
 
 /// The time at which a note was made, which two windows do not have to agree on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -86,6 +88,7 @@ impl Change {
 #[derive(Debug, Default)]
 pub struct Notebook {
     store: Option<Store>,
+    further: Vec<Further>,
     notes: Notes,
     /// Changes that no disk has taken yet.
     unsaved: Vec<Change>,
@@ -97,14 +100,25 @@ pub struct Notebook {
 }
 
 impl Notebook {
-    /// The notes of a capture, or those of all the recordings that have no file.
-    pub fn open(capture: Option<&Path>) -> Self {
+    /// The notes of the inputs of one match, with the clock of each but the first. An input may have no file.
+    pub fn of_match(files: &[Option<PathBuf>], clocks: &[ClockFit]) -> Self {
         let folders = directories::ProjectDirs::from("", "", "lagscope");
         let own =
             folders.map_or_else(|| std::env::temp_dir().join("lagscope"), |it| it.data_dir().to_owned());
-        Self::open_with_spare(capture, &own.join("notes"))
+        let open = |file: Option<&Path>| Self::open_with_spare(file, &own.join("notes"));
+        let mut notebook = open(files.first().and_then(Option::as_deref));
+        // Where a file has been left out, there is no telling whose clock is which.
+        let clocks = if clocks.len() + 1 == files.len() { clocks } else { &[] };
+        for (index, file) in files.iter().enumerate().skip(1) {
+            if let Some(file) = file.as_deref().filter(|_| !files[..index].contains(file)) {
+                notebook.further.push(Further::new(open(Some(file)), file, clocks.get(index - 1).copied()));
+            }
+        }
+        notebook.sync();
+        notebook
     }
 
+    /// The notes of one capture, or those of all the recordings that have no file.
     /// `spare_folder` takes the notes when they cannot be saved beside the capture.
     pub fn open_with_spare(capture: Option<&Path>, spare_folder: &Path) -> Self {
         let mut notebook = Self { store: Some(Store::new(capture, spare_folder)), ..Self::default() };
@@ -181,12 +195,23 @@ impl Notebook {
     }
 
     fn commit(&mut self, change: Change) {
-        self.unsaved.push(change);
+        if !self.further.iter_mut().any(|further| further.commit(&change)) {
+            self.unsaved.push(change);
+        }
         self.sync();
     }
 
     /// Saves what is unsaved, and takes in what other windows have saved.
     pub fn sync(&mut self) {
+        self.sync_own();
+        for index in 0..self.further.len() {
+            let taken: Vec<_> = self.further.iter().flat_map(Further::ids).collect();
+            self.further[index].show(&mut self.notes.0, &taken);
+        }
+        self.notice = self.notice.take().or_else(|| self.further.iter().find_map(Further::notice));
+    }
+
+    fn sync_own(&mut self) {
         let Some(store) = &self.store else {
             let mut contents = Contents::default();
             self.unsaved.iter().for_each(|change| change.apply(&mut contents));

@@ -60,11 +60,55 @@ pub enum Figure {
 pub enum Point {
     /// In the game's units.
     World(f32, f32, f32),
-    /// A moment, and how far down the timeline, from 0 to 1.
-    Time(CaptureTime, f32),
+    /// A moment, a row of the timeline, and how far down that row, from 0 to 1.
+    Time(CaptureTime, Row, f32),
+}
+
+/// A row of the timeline, wherever it lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Row {
+    Shots,
+    /// One graph of the game's own lagometer, counted from 0: of the link, or of one player.
+    Lagometer(Option<PlayerId>, usize),
+    Loss,
+    RoundTrips,
+    PacketsDown,
+    PacketsUp,
+    Player(PlayerId),
+    Position(PlayerId),
+    Error(PlayerId),
+}
+
+impl Row {
+    /// The row that opens into this one, or else itself.
+    pub fn outer(self) -> Self {
+        match self {
+            Self::Lagometer(Some(player), _) | Self::Position(player) | Self::Error(player) => {
+                Self::Player(player)
+            }
+            Self::RoundTrips | Self::PacketsDown | Self::PacketsUp => Self::Loss,
+            _ => self,
+        }
+    }
 }
 
 impl Note {
+    /// The same note on another clock.
+    pub(super) fn retimed(&self, time: impl Fn(CaptureTime) -> CaptureTime) -> Self {
+        let point = |point| match point {
+            Point::Time(at, row, down) => Point::Time(time(at), row, down),
+            Point::World(..) => point,
+        };
+        let on = match self.on {
+            Anchor::Shot { at, shooter, game_ms } => Anchor::Shot { at: time(at), shooter, game_ms },
+            Anchor::Range { from, to } => Anchor::Range { from: time(from), to: time(to) },
+            Anchor::View { surface, at, figure } => {
+                Anchor::View { surface, at: time(at), figure: figure.with_ends(figure.ends().map(point)) }
+            }
+        };
+        Self { on, text: self.text.clone() }
+    }
+
     /// The text on one line, and safe to show whoever wrote the file.
     pub fn words(&self) -> String {
         printable(&self.text.split_whitespace().collect::<Vec<_>>().join(" "))

@@ -26,6 +26,7 @@ pub use rows::Fold;
 pub use seat::Seat;
 use summary::Supply;
 
+use super::Projection;
 use crate::analysis::JudgedShot;
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Match, MatchId, PlayerId};
@@ -74,10 +75,12 @@ pub struct Excerpt {
     pub subject: Option<PlayerId>,
     pub range: Range<CaptureTime>,
     pub cursor: CaptureTime,
+    /// The players whose rows have been drawn on, and so must be there.
+    pub marked: Vec<PlayerId>,
 }
 
 /// Draws the rows that say most into `rect`, in one pass and with no input.
-pub fn excerpt(ui: &mut Ui, rect: Rect, study: &Study, what: &Excerpt) -> TimeAxis {
+pub fn excerpt(ui: &mut Ui, rect: Rect, study: &Study, what: &Excerpt) -> Projection {
     let game = study.recording.matches.get(&what.game_match).map(|game| &**game);
     let at_cursor = study.findings.shots.range(what.cursor..what.cursor + Span(1));
     let sight = Sight {
@@ -91,12 +94,18 @@ pub fn excerpt(ui: &mut Ui, rect: Rect, study: &Study, what: &Excerpt) -> TimeAx
         subject: what.subject,
         hover: Hover::default(),
     };
-    essentials(ui, rect, &sight, &mut { study })
+    essentials(ui, rect, &sight, &what.marked, &mut { study })
 }
 
-fn essentials(ui: &mut Ui, rect: Rect, sight: &Sight, supply: &mut dyn Supply) -> TimeAxis {
+fn essentials(
+    ui: &mut Ui,
+    rect: Rect,
+    sight: &Sight,
+    marked: &[PlayerId],
+    supply: &mut dyn Supply,
+) -> Projection {
     let canvas = Canvas::new(ui, sight, rect);
-    let (rows, room) = (sight.essential_rows(), Rangef::new(rect.top() + RULER, rect.bottom()));
+    let (rows, room) = (sight.essential_rows(marked), Rangef::new(rect.top() + RULER, rect.bottom()));
     let painter = ui.painter_at(rect);
     canvas.ruler(&painter, Rangef::new(rect.top(), room.min), room);
     let places = canvas::stack(&rows, room, true);
@@ -108,5 +117,6 @@ fn essentials(ui: &mut Ui, rect: Rect, sight: &Sight, supply: &mut dyn Supply) -
     if rows.first().is_some_and(|row| row.kind == rows::Kind::Shots) {
         canvas.selected_shot(&painter, places[0].center());
     }
-    canvas.axis
+    let lanes = Rect::from_x_y_ranges(canvas.axis.x_range, rect.y_range());
+    Projection::time(lanes, sight.stretch.range(), rows::anchors(&rows, &places))
 }

@@ -9,14 +9,14 @@ use egui::{
 };
 
 use super::canvas::{self, Canvas, RULER};
-use super::rows::{Fold, Kind, Row};
+use super::rows::{Fold, Kind, Row, anchors};
 use super::summary::{Inked, Summaries};
 use super::{Hover, Request, Sight, Stretch, essentials, overview, pointer, tooltip};
 use crate::analysis::JudgedShot;
 use crate::netcode::CaptureTime;
 use crate::recording::PlayerId;
-use crate::session::Study;
-use crate::view::theme;
+use crate::session::{Study, notes};
+use crate::view::{Projection, theme};
 
 /// What the panel remembers of one recording.
 #[derive(Debug, Default)]
@@ -32,8 +32,8 @@ pub struct Timeline {
 
 #[derive(Clone, Debug)]
 pub struct Shown {
-    /// The part of the rows that lies on the time axis.
-    pub lanes: Rect,
+    /// Of the part of the rows that lies on the time axis.
+    pub projection: Projection,
     pub requests: Vec<Request>,
     pub hover: Hover,
 }
@@ -43,6 +43,7 @@ struct Painted {
     pointed: Option<Pointed>,
     /// The middle of the shots' row, if it is in view.
     shots_at: Option<f32>,
+    anchors: Vec<(notes::Row, Rangef)>,
 }
 
 /// The row under the pointer.
@@ -79,7 +80,7 @@ impl Timeline {
 
     /// Only the rows that say most, with no input.
     pub fn show_small(&mut self, ui: &mut Ui, sight: &Sight) {
-        essentials(ui, ui.available_rect_before_wrap(), sight, &mut self.summaries);
+        essentials(ui, ui.available_rect_before_wrap(), sight, &[], &mut self.summaries);
     }
 
     /// Fills the rest of `ui`.
@@ -105,7 +106,7 @@ impl Timeline {
         let pointer = ui.pointer_hover_pos().filter(|_| ui.rect_contains_pointer(rect));
         let mut rows = ui.new_child(UiBuilder::new().max_rect(rect.with_min_y(room.min)));
         let over_lanes = pointer.is_some_and(|pointer| area.contains(pointer));
-        let Painted { pointed, shots_at } = self
+        let Painted { pointed, shots_at, anchors } = self
             .scroll(&mut rows, sight, over_lanes, |this, ui| this.rows(ui, &canvas, pointer, &mut requests));
         overlays(ui, &canvas, room, shots_at);
 
@@ -123,7 +124,8 @@ impl Timeline {
         if let Some((pointed, at)) = pointed.zip(at).filter(|_| !response.dragged()) {
             explain(response, &canvas, &pointed, at, shot);
         }
-        Shown { lanes, requests, hover: Hover { at, shot: shot.map(|shot| shot.number), player } }
+        let projection = Projection::time(lanes, sight.stretch.range(), anchors);
+        Shown { projection, requests, hover: Hover { at, shot: shot.map(|shot| shot.number), player } }
     }
 
     fn is_open(&self, fold: Fold, subject: Option<PlayerId>) -> bool {
@@ -169,7 +171,7 @@ impl Timeline {
         let top = ui.max_rect().top().round();
         let places = canvas::stack(&rows, Rangef::new(top, top + visible.span() - 1.0), false);
         ui.allocate_space(vec2(0.0, places.last().map_or(0.0, |last| last.max - top)));
-        let mut painted = Painted::default();
+        let mut painted = Painted { anchors: anchors(&rows, &places), ..Painted::default() };
         for (index, (row, y_range)) in rows.into_iter().zip(places).enumerate() {
             if !y_range.intersects(visible) {
                 continue;

@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 
+use egui::Rangef;
+
 use super::Sight;
 use super::summary::{Ink, Topic, Wanted};
 use crate::recording::{Match, PlayerId};
+use crate::session::notes;
 
 /// A row that opens into more rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,6 +72,26 @@ impl Row {
     }
 }
 
+/// Each row by the name that marks know it under, with its place.
+pub(super) fn anchors(rows: &[Row], places: &[Rangef]) -> Vec<(notes::Row, Rangef)> {
+    let anchor = |(index, row): (usize, &Row)| match row.topic {
+        Topic::Shots => notes::Row::Shots,
+        Topic::Lagometer { player, .. } => {
+            let alike =
+                |other: &&Row| matches!(other.topic, Topic::Lagometer { player: of, .. } if of == player);
+            notes::Row::Lagometer(player, rows[..index].iter().rev().take_while(alike).count())
+        }
+        Topic::Loss => notes::Row::Loss,
+        Topic::RoundTrips => notes::Row::RoundTrips,
+        Topic::PacketsDown => notes::Row::PacketsDown,
+        Topic::PacketsUp => notes::Row::PacketsUp,
+        Topic::Player(player) => notes::Row::Player(player),
+        Topic::Tracks { player, .. } if row.kind == Kind::Error => notes::Row::Error(player),
+        Topic::Tracks { player, .. } => notes::Row::Position(player),
+    };
+    rows.iter().enumerate().map(anchor).zip(places.iter().copied()).collect()
+}
+
 impl Sight<'_> {
     /// Every row. The subject comes first among the players, so that it is in view without scrolling.
     pub(super) fn rows(&self, is_open: impl Fn(Fold) -> bool, coordinate: usize) -> Vec<Row> {
@@ -92,18 +115,17 @@ impl Sight<'_> {
             let open = is_open(Fold::Player(player));
             rows.push(Row { fold: Some((Fold::Player(player), open)), ..self.player_row(game, player) });
             if open {
-                let inner = self
-                    .lagometer_rows(Some(player))
-                    .into_iter()
-                    .chain(self.plot_rows(game, player, coordinate));
+                // The plots come first, so that a small window shows them without scrolling.
+                let plots = self.plot_rows(game, player, coordinate);
+                let inner = plots.into_iter().chain(self.lagometer_rows(Some(player)));
                 rows.extend(inner.map(Row::inside));
             }
         }
         rows
     }
 
-    /// The few rows that say most, for a picture or a small window.
-    pub(super) fn essential_rows(&self) -> Vec<Row> {
+    /// The few rows that say most, for a picture or a small window, and then those of the `marked` players.
+    pub(super) fn essential_rows(&self, marked: &[PlayerId]) -> Vec<Row> {
         let mut lagometer = self.lagometer_rows(None);
 
         let of_subject = self.subject.map(|subject| self.lagometer_rows(Some(subject))).unwrap_or_default();
@@ -114,7 +136,11 @@ impl Sight<'_> {
         }
         let subject = self.game.zip(self.subject).map(|(game, subject)| self.player_row(game, subject));
         let of_subject = of_subject.into_iter().map(Row::inside);
-        self.shot_row().into_iter().chain(lagometer).chain(subject).chain(of_subject).collect()
+        let others = self.game.into_iter().flat_map(|game| {
+            let others = game.players.keys().filter(|id| marked.contains(id) && Some(**id) != self.subject);
+            others.map(move |id| self.player_row(game, *id))
+        });
+        self.shot_row().into_iter().chain(lagometer).chain(subject).chain(of_subject).chain(others).collect()
     }
 
     fn has_link(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod camera;
 mod ground;
+mod hover;
 mod trails;
 
 pub use camera::{Camera, Plane, controls};
@@ -9,12 +10,13 @@ use egui::{Pos2, Rect, Sense, Stroke, Ui, Vec2};
 
 use super::shot_marks::{self, Stage};
 use super::solid::{self, Look};
+use super::timeline::Hover;
 use super::{Projection, Scene, labels};
 use crate::netcode::Ray;
 use crate::recording::{PlayerId, Shot};
 use crate::session::notes::Surface;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Shown {
     pub projection: Projection,
     pub hovered: Option<PlayerId>,
@@ -23,6 +25,11 @@ pub struct Shown {
 
 /// Draws the world, and lets the pointer steer `camera`.
 pub fn show(ui: &mut Ui, scene: &Scene, camera: &mut Camera) -> Shown {
+    show_hovering(ui, scene, camera, Hover::default())
+}
+
+/// Like [`show`], with what the pointer is over picked out.
+pub fn show_hovering(ui: &mut Ui, scene: &Scene, camera: &mut Camera, over: Hover) -> Shown {
     let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::click_and_drag());
     let rect = response.rect;
     let inner = rect.with_max_y(rect.bottom() - labels::FOOTER);
@@ -57,6 +64,8 @@ pub fn show(ui: &mut Ui, scene: &Scene, camera: &mut Camera) -> Shown {
         stage.shot_bodies(shot, false);
     }
     shot.and_then(|shot| rays(&mut stage, shot, fired.is_some()));
+    over.player.and_then(|player| hover::player(&mut stage, player, &players));
+    over.shot.and_then(|number| hover::shot(&mut stage, scene.study.findings.shot(number)?));
     stage.labels.paint();
     labels::footer(&painter, rect, &caption(scene, camera.plane), lens.scale, &scene.game.unit);
 

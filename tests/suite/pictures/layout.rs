@@ -8,7 +8,7 @@ use lagscope::export::picture::{Canvas, Drawing, Sheet};
 use lagscope::netcode::{Form, Ray, Span, Vec3};
 use lagscope::recording::Shot;
 use lagscope::session::Study;
-use lagscope::session::notes::{Anchor, Figure, Note, Notebook, Notes, Point, Surface};
+use lagscope::session::notes::{Anchor, Figure, Note, Notebook, Notes, Point, Row, Surface};
 use lagscope::view::world::{self, Camera};
 use lagscope::view::{Scene, screen};
 
@@ -144,7 +144,7 @@ fn notes_appear_in_the_picture_of_their_own_shot() {
         (view(Surface::Screen(shot.shooter), at, Figure::Arrow(near(9.0), near(0.0))), "dead centre"),
         (view(Surface::Top, at, Figure::Box(near(300.0), near(400.0))), "far corner"),
         (view(Surface::Side, at, Figure::Text(near(0.0))), "level"),
-        (view(Surface::Timeline, at, Figure::Text(Point::Time(at, 0.5))), "just here"),
+        (view(Surface::Timeline, at, Figure::Text(Point::Time(at, Row::Loss, 0.5))), "just here"),
     ];
     notes.iter().for_each(|(on, text)| _ = notebook.add(Note { on: *on, text: (*text).into() }));
     notebook.add(Note {
@@ -157,4 +157,29 @@ fn notes_appear_in_the_picture_of_their_own_shot() {
     let said = words(&drawing);
     notes.iter().for_each(|(_, text)| assert!(said.contains(text), "there is no {text:?} in {said}"));
     assert!(!said.contains("much later"));
+}
+
+#[test]
+fn a_mark_on_a_players_row_is_on_that_row_in_the_picture() {
+    let judged = worst(&STUDY);
+    let (at, game) = (judged.shot.at, STUDY.match_of(judged).unwrap());
+    // The shooter has no row unless it is marked, and the target's plots are not in a picture.
+    let (shooter, target) = (judged.shot.shooter, judged.shot.subject.unwrap());
+    for (player, row) in [(shooter, Row::Player(shooter)), (target, Row::Position(target))] {
+        let (mut notebook, figure) = (Notebook::default(), Figure::Text(Point::Time(at, row, 0.5)));
+        notebook
+            .add(Note { on: Anchor::View { surface: Surface::Timeline, at, figure }, text: "here".into() });
+        let mut canvas = Canvas::new(Theme::Dark, 1.0);
+        let drawing = sheet(&STUDY, judged, notebook.notes()).still(&mut canvas);
+        let dot = drawing.shapes().iter().rev().find_map(|clipped| match &clipped.shape {
+            egui::Shape::Circle(dot) if dot.fill == lagscope::view::theme::Palette::DARK.note => {
+                Some(dot.center)
+            }
+            _ => None,
+        });
+        let is_its_name = |(text, ink, _): &(String, egui::Rect, _)| {
+            **text == *game.name(player, at) && (ink.center().y - dot.unwrap().y).abs() < 5.0
+        };
+        assert!(super::texts(&drawing).iter().any(is_its_name), "{row:?}");
+    }
 }

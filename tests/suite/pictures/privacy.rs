@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use base64::Engine;
 use egui::{Theme, vec2};
-use lagscope::export::html;
+use lagscope::capture::Input;
 use lagscope::export::picture::{Canvas, without_names};
+use lagscope::export::{clip, html};
 use lagscope::netcode::CaptureTime;
-use lagscope::session::Study;
+use lagscope::recording::WireDetail;
 use lagscope::session::notes::{Anchor, Note, Notebook, Notes};
+use lagscope::session::{self, Options, Study};
 
 use super::{CAPTURE, STUDY, texts, worst};
-use crate::capture::rewrite::{self, IP, UDP};
+use crate::capture::rewrite::{self, Packet, UDP};
 use crate::support::stdout;
 
 /// A page, with its pictures decoded after it.
@@ -43,12 +45,7 @@ fn secrets_planted_in_a_capture_reach_no_output() {
         ["rcon hunter2 status", "print\nsay hunter2", "getchallenge hunter2"].into_iter().enumerate()
     {
         for place in [0, 1, 700, 701, 702, 703].map(|place| place + index) {
-            let mut planted = packets[place].clone();
-            planted.frame.splice(UDP + 8.., [&[0xff; 4], secret.as_bytes()].concat());
-            for (header, field) in [(IP, IP + 2), (UDP, UDP + 4)] {
-                let length = (planted.frame.len() - header) as u16;
-                planted.frame[field..field + 2].copy_from_slice(&length.to_be_bytes());
-            }
+            let planted = rewrite::carrying(&packets[place], &[&[0xff; 4], secret.as_bytes()].concat());
             packets.insert(place, planted);
         }
     }
@@ -64,6 +61,78 @@ fn secrets_planted_in_a_capture_reach_no_output() {
         [link.client, link.server].map(|end| end.unwrap().ip().to_string()).iter().chain([&"hunter2".into()])
     {
         assert!(all.contains("Target frozen") && !all.contains(secret), "{secret}");
+    }
+}
+
+/// All that is made of a capture to be shown or posted, and then what the packet inspector says.
+fn outputs(packets: &[Packet]) -> (String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let capture = folder.path().join("match.pcap");
+    fs::write(&capture, rewrite::pcap(packets)).unwrap();
+    let options = Options { wire: WireDetail::Messages, ..Options::default() };
+    let (study, name) =
+        (session::open(&[Input::path(&capture)], &options).unwrap(), capture.to_str().unwrap());
+    let mut clips = Vec::new();
+    assert!(study.findings.shots.last().is_some());
+    study
+        .findings
+        .shots
+        .iter()
+        .rev()
+        .step_by(8)
+        .for_each(|shot| clip::write(&study, shot, &mut clips).unwrap());
+    let shot = study.findings.shots.last().unwrap().number.to_string();
+    let posted = [
+        unpacked(&html::page(&study, &Notes::default())),
+        stdout(["picture", name, "--shot", &shot, "--format", "svg", "-o", "-"]),
+        stdout(["report", name]),
+        stdout(["report", name, "--json"]),
+        String::from_utf8(clips).unwrap(),
+    ];
+    (posted.concat(), study.recording.wire.iter().map(|record| &*record.messages).collect())
+}
+
+/// `masked` are the inspector's lines that show that the fields were really there, and were read.
+#[track_caller]
+fn assert_kept_secret(packets: &[Packet], masked: &[&str], secrets: &[&str]) {
+    let (posted, described) = outputs(packets);
+    masked.iter().for_each(|line| assert!(described.contains(line), "there is no {line:?}"));
+    for secret in secrets {
+        assert!(!posted.contains(secret) && !described.contains(secret), "{secret:?} shows");
+    }
+}
+
+#[test]
+fn quakes_chat_and_userinfo_reach_no_output() {
+    let masked = [": say (masked)", ": chat (masked)", "the rest masked"];
+    assert_kept_secret(
+        &rewrite::packets("quake3/legacy/client"),
+        &masked,
+        &["sure that was a hit", "7F4B8838BDE13CDB", "cl_guid", "team_headmodel"],
+    );
+}
+
+/// The samples' players gave no password, so this puts a hash and a user into the empty fields of their greetings.
+fn with_credentials(packet: &Packet, hash: &str, user: &str) -> Packet {
+    let payload = &packet.frame[UDP + 8..];
+    let Some(head) = payload.strip_suffix(b"\x00\x0b\x00bravo\x00\x01\x00\x00\x00") else {
+        return packet.clone();
+    };
+    let greeting = format!("\0bravo\0\x01{hash}\0\0{user}\0");
+    rewrite::carrying(packet, &[head, &(greeting.len() as u16).to_be_bytes(), greeting.as_bytes()].concat())
+}
+
+#[test]
+fn sauerbratens_chat_and_password_hashes_reach_no_output() {
+    let (hash, user) = ("5d41402abc4b2a76b9719d911017c592ae2b1fca515949e5", "keyholder");
+    for (name, masked, chat) in
+        [("ffa", "N_TEXT", &["hello there", "good game so far"][..]), ("modes", "N_SAYTEAM", &["on my way"])]
+    {
+        let packets = rewrite::packets(&format!("sauerbraten/{name}/server"));
+        let packets: Vec<_> = packets.iter().map(|packet| with_credentials(packet, hash, user)).collect();
+        let (secrets, bytes) = ([chat, &[hash, user]].concat(), rewrite::pcap(&packets));
+        assert!(secrets.iter().all(|secret| String::from_utf8_lossy(&bytes).contains(secret)));
+        assert_kept_secret(&packets, &[masked, "name=\"bravo\" model=1 password=(hidden)"], &secrets);
     }
 }
 

@@ -11,6 +11,7 @@ use lagscope::netcode::Span;
 use lagscope::view::timeline::Stretch;
 
 use super::{STUDY, own_capture};
+use crate::capture::rewrite::{self, SECOND};
 use crate::window::harness::User;
 
 fn user_of(capture: &Path) -> User {
@@ -19,14 +20,8 @@ fn user_of(capture: &Path) -> User {
     user
 }
 
-/// Where some words are painted, whether or not a widget holds them.
 fn painted(user: &User, words: &str) -> Option<Pos2> {
-    user.harness.output().shapes.iter().find_map(|clipped| match &clipped.shape {
-        Shape::Text(text) if text.galley.text().starts_with(words) => {
-            Some(text.visual_bounding_rect().center())
-        }
-        _ => None,
-    })
+    user.painted(words).map(|(ink, _)| ink.center())
 }
 
 fn save(user: &mut User, folder: &Path, ending: &str) -> Vec<u8> {
@@ -107,4 +102,71 @@ fn the_clipboard_gets_the_shots_picture() {
         let mut commands = user.harness.output().platform_output.commands.iter();
         commands.any(|command| matches!(command, OutputCommand::CopyImage(image) if image.width() == 1800))
     });
+}
+
+#[test]
+fn a_note_shows_and_can_be_reworded_whichever_file_comes_first() {
+    let folder = tempfile::tempdir().unwrap();
+    let [client, server] = [("client", 0, 0), ("server", 3600 * SECOND, 300)].map(|(end, offset, drift)| {
+        let packets = rewrite::during(&rewrite::packets(&format!("quake3/lossy-20hz/{end}")), 0..40);
+        let file = folder.path().join(format!("{end}.pcap"));
+        fs::write(&file, rewrite::pcap(&rewrite::retimed(&packets, offset, drift))).unwrap();
+        file
+    });
+    let write = |user: &mut User, words| {
+        user.harness.get_by_role(Role::MultilineTextInput).focus();
+        user.settle();
+        user.type_text(words);
+    };
+    let mut user = User::new();
+    user.command(File::Open(vec![client.clone(), server.clone()]));
+    write(&mut user, "mine");
+    let place = user.lane("Lost packets").center();
+    user.click("Text");
+    user.click_at(place);
+    user.type_text("just here");
+    user.press(Key::Enter);
+    let (mark, stored) = (painted(&user, "just here").unwrap(), client.with_added_extension("notes.ron"));
+    let before = fs::read_to_string(&stored).unwrap();
+
+    user.command(File::Open(vec![server.clone(), client]));
+    assert!(painted(&user, "just here").unwrap().distance(mark) < 2.0);
+    write(&mut user, " too");
+    assert_eq!(fs::read_to_string(&stored).unwrap(), before.replace("mine", "mine too"));
+    assert!(!server.with_added_extension("notes.ron").exists());
+    user.click("Undo");
+    assert_eq!(fs::read_to_string(&stored).unwrap(), before);
+}
+
+#[test]
+fn notes_that_have_no_place_on_this_clock_are_told_of() {
+    let (folder, capture) = own_capture();
+    let mut user = user_of(&capture);
+    user.harness.get_by_role(Role::MultilineTextInput).focus();
+    user.settle();
+    user.type_text("mine");
+    let empty = folder.path().join("empty.pcap");
+    fs::write(&empty, rewrite::pcap(&[])).unwrap();
+    user.command(File::Open(vec![empty, capture]));
+    user.assert_sees("match.pcap.zst are not shown");
+}
+
+#[test]
+fn a_mark_on_the_timeline_stays_on_its_row() {
+    let mut user = user_of(&own_capture().1);
+    let row = super::worst(&STUDY).names.target().unwrap().to_owned();
+    let is_marked = |user: &User| {
+        let (lane, colour) = (user.lane(&row), lagscope::view::theme::Palette::of(&user.harness.ctx).note);
+        user.harness.output().shapes.iter().any(
+            |it| matches!(&it.shape, Shape::Circle(dot) if dot.fill == colour && lane.contains(dot.center)),
+        )
+    };
+    let before = user.lane(&row);
+    user.click("Text");
+    user.click_at(before.center());
+    user.type_text("here");
+    user.press(Key::Enter);
+    assert!(is_marked(&user));
+    user.click("Lost packets row");
+    assert!(!user.lane(&row).contains(before.center()) && is_marked(&user));
 }

@@ -144,6 +144,16 @@ impl User {
         rows.map(|row| text(&row)).filter(|text| text.contains(" · ")).collect()
     }
 
+    /// Where some words are painted, whether or not a widget holds them, and the part of the window that shows.
+    pub fn painted(&self, words: &str) -> Option<(Rect, Rect)> {
+        self.harness.output().shapes.iter().find_map(|clipped| match &clipped.shape {
+            Shape::Text(text) if text.galley.text().starts_with(words) => {
+                Some((text.visual_bounding_rect(), clipped.clip_rect))
+            }
+            _ => None,
+        })
+    }
+
     /// The bars of one colour that were painted within a rectangle.
     pub fn bars(&self, colour: Color32, within: Rect) -> Vec<Rect> {
         let meshes = self.harness.output().shapes.iter().filter_map(|clipped| match &clipped.shape {

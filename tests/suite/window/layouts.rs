@@ -4,7 +4,6 @@ use std::fs;
 
 use egui::{Key, Modifiers};
 use lagscope::app::{Arrange, BuiltIn, Opening, Panel};
-use lagscope::netcode::Span;
 use strum::VariantArray;
 
 use super::harness::User;
@@ -13,18 +12,7 @@ use super::made_up::MadeUp;
 const CUSTOM: &str = "(\n    version: 1,\n    name: \"Two\",\n    panels: Row([(1, Tabs([Causes])), (2, Tabs([Timeline]))]),\n)\n";
 
 fn second() -> Opening {
-    let (tick, yes, no) = (Span::from_millis(50), |_| true, |_| false);
-    MadeUp {
-        players: 2,
-        viewers: 1,
-        tick,
-        ticks: 20,
-        frames_a_tick: 1,
-        is_lost: no,
-        is_shot: yes,
-        is_dud: yes,
-    }
-    .opening()
+    MadeUp::second().opening()
 }
 
 fn restarted(user: User) -> User {
@@ -142,4 +130,18 @@ fn the_theme_is_remembered() {
     let mut user = User::opening(second());
     user.press(Key::T);
     assert_eq!(restarted(user).harness.ctx.theme(), egui::Theme::Light);
+}
+
+#[test]
+fn the_tab_in_front_is_part_of_the_layout() {
+    let mut user = User::opening(second());
+    user.click("Players");
+    assert!(!user.sees("Shooter column"));
+    let mut user = restarted(user);
+    assert!(user.sees("Player column") && !user.sees("Shooter column"));
+    user.command(Arrange::Save("Mine".into()));
+    user.command(Arrange::Use(BuiltIn::ShotReview));
+    user.assert_sees("Shooter column");
+    ["View", "Layout", "Mine"].into_iter().for_each(|label| user.click(label));
+    user.assert_sees("Player column");
 }

@@ -30,6 +30,21 @@ pub struct MadeUp {
 }
 
 impl MadeUp {
+    /// One second of two players, in which every shot is a dud.
+    pub fn second() -> Self {
+        let (tick, yes, no) = (Span::from_millis(50), |_| true, |_| false);
+        Self {
+            players: 2,
+            viewers: 1,
+            tick,
+            ticks: 20,
+            frames_a_tick: 1,
+            is_lost: no,
+            is_shot: yes,
+            is_dud: yes,
+        }
+    }
+
     pub fn opening(self) -> Opening {
         Opening::source("Made up", Options::default(), move || Ok(Box::new(self)))
     }

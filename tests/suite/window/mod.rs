@@ -3,5 +3,7 @@
 pub mod harness;
 mod journeys;
 mod layouts;
+mod leaving;
 mod made_up;
+mod panels;
 mod timeline;

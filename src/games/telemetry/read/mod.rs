@@ -102,8 +102,7 @@ fn merge(inputs: &[Input], sender: &Sender<Delivery>) -> Result<(), Error> {
     let mut batch = Batch::default();
     for (fit, input) in clocks::align(&mut logs).into_iter().zip(&inputs[1..]) {
         batch.warnings.extend(fit.is_none().then(|| unplaced(input)));
-        let unknown =
-            ClockFit { offset_s: 0.0, drift_ppm: 0.0, shared: 0, residual_ms: 0.0, bound_ms: f64::INFINITY };
+        let unknown = ClockFit { bound_ms: f64::INFINITY, ..ClockFit::default() };
         batch.clocks.push(fit.unwrap_or(unknown));
     }
     let total = logs.iter().map(Vec::len).sum::<usize>();
