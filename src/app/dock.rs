@@ -22,7 +22,7 @@ pub(super) struct Dock<'a> {
     pub panels: &'a mut Panels,
     /// A small window has no room for tabs.
     pub bare: bool,
-    /// Where each visible panel is.
+    /// Where each visible panel is, with its title bar, which may hold its legend.
     pub placed: Vec<(&'static str, Rect)>,
     pub edited: bool,
 }
@@ -41,7 +41,8 @@ impl Behavior<Panel> for Dock<'_> {
             egui::CornerRadius { nw: 0, ne: 0, sw: 6, se: 6 },
             self.palette().panel,
         );
-        self.placed.push((panel.title(), rect));
+        let title = if self.bare { 0.0 } else { TAB_HEIGHT };
+        self.placed.push((panel.title(), rect.with_min_y(rect.top() - title)));
         let inner = rect.shrink2(vec2(MARGIN, 0.0)).with_max_y(rect.bottom() - 6.0);
         if inner.width() > 40.0 && inner.height() > 20.0 {
             let mut ui = ui.new_child(UiBuilder::new().id_salt(panel.title()).max_rect(inner));

@@ -55,7 +55,7 @@ pub(super) struct WhatIf {
     verdicts: Job<(Edition, Changes), Verdicts>,
     sweep: Job<(Edition, Changes, Knob), Option<Sweep>>,
     estimate: estimate::Estimating,
-    help: Job<u64, (u64, Vec<String>)>,
+    help: Job<(u64, bool), (u64, Vec<String>)>,
 }
 
 fn assumed<'a>(ui: &mut Ui, facts: impl IntoIterator<Item = &'a str>) {
@@ -232,7 +232,8 @@ impl WhatIf {
             let (study, shot) = (cx.study.clone(), shot.clone());
             move || (shot.number, what_would_help(&study.recording, &shot))
         };
-        let answer = self.help.ask(cx.egui, shot.number, prepare);
+        // Replays read on past the shot, so an answer given while loading is worked out again at the end.
+        let answer = self.help.ask(cx.egui, (shot.number, cx.document.status.is_over()), prepare);
         let Some((_, sentences)) = answer.filter(|(number, all)| *number == shot.number && !all.is_empty())
         else {
             return;

@@ -31,6 +31,7 @@ pub(super) fn stack(rows: &[Row], room: Rangef, squeeze: bool) -> Vec<Rangef> {
     const STRIPS_IN_VIEW: usize = 2;
     let heights = || rows.iter().map(Row::height);
     let in_view = heights().rposition(|(_, share)| share > 0.0).map_or(0, |last| last + 1) + STRIPS_IN_VIEW;
+    let in_view = if squeeze { rows.len() } else { in_view };
     let (least, shares) =
         heights().take(in_view).fold((0.0, 0.0), |sum, (least, share)| (sum.0 + least, sum.1 + share));
     let spare = ((room.span() - least) / f32::max(shares, 1.0))

@@ -170,3 +170,19 @@ fn a_mark_on_the_timeline_stays_on_its_row() {
     user.click("Lost packets row");
     assert!(!user.lane(&row).contains(before.center()) && is_marked(&user));
 }
+
+#[test]
+fn a_picture_of_one_panel_has_its_title_and_legend_and_no_other_panel() {
+    let (folder, capture) = own_capture();
+    let mut user = user_of(&capture);
+    user.click("Export picture");
+    user.harness.get_by_role(Role::ComboBox).click();
+    user.settle();
+    ["Timeline", "SVG"].into_iter().for_each(|label| user.click(label));
+    let svg = String::from_utf8(save(&mut user, folder.path(), "timeline.svg")).unwrap();
+    for (words, is_there) in
+        [(">Timeline<", true), ("False positive", true), ("Lost packets", true), ("Drawn on screen", false)]
+    {
+        assert_eq!(svg.contains(words), is_there, "{words}");
+    }
+}

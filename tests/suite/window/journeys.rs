@@ -56,6 +56,9 @@ fn the_sample_opens_on_its_worst_dud_and_steps_through_the_others() {
     assert_eq!((first.judgement.outcome, first.judgement.certain), (Outcome::Dud, true));
     assert_selected(&mut user, &first);
     user.assert_sees("What would help");
+    let remedies = lagscope::simulate::what_would_help(&user.window().study().recording, &first);
+    assert!(!remedies.is_empty());
+    remedies.iter().for_each(|remedy| user.assert_sees(remedy));
 
     user.press(Key::Home);
     user.press(Key::N);
