@@ -4,21 +4,27 @@ mod clips;
 mod emitter;
 mod example;
 mod links;
+mod mistakes;
 mod shots;
 mod text;
 
 use std::sync::Arc;
 
 use lagscope::probe::{self, Event};
+use lagscope::recording::Error;
 use lagscope::session::{self, Input, Options, Study};
 
 /// Uses every event and field of version 1. It never changes, and every later lagscope must open it.
 const SAMPLE: &str = include_str!("version-1.jsonl");
 
 fn open(logs: &[&str]) -> Arc<Study> {
+    try_open(logs).unwrap()
+}
+
+fn try_open(logs: &[&str]) -> Result<Arc<Study>, Error> {
     let inputs =
         logs.iter().zip(1..).map(|(log, n)| Input::bytes(format!("log{n}"), log.as_bytes().to_vec()));
-    session::open(&Vec::from_iter(inputs), &Options::default()).unwrap()
+    session::open(&Vec::from_iter(inputs), &Options::default())
 }
 
 /// Each shot's cause, or its outcome if it has none.

@@ -8,7 +8,7 @@ use lagscope::session::{self, Input, Options, Study};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{SAMPLE, events, open, sample_with, verdicts, warnings};
+use super::{SAMPLE, events, open, sample_with, try_open, verdicts, warnings};
 use crate::support::study_of_bytes;
 
 fn refusal(text: &str) -> String {
@@ -129,7 +129,7 @@ proptest! {
             }
         }
         let text = parts.concat();
-        for study in [open(&[&text]), open(&[&text, SAMPLE])] {
+        for study in [try_open(&[&text]), try_open(&[&text, SAMPLE])].into_iter().flatten() {
             study.summary(None);
             let judgements = study.findings.shots.iter().map(|shot| &shot.judgement);
             let mut margins = judgements.flat_map(|it| [it.client_margin, it.server_margin]).flatten();

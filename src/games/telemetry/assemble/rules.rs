@@ -40,8 +40,11 @@ impl Rules {
 
     pub fn join(&mut self, join: &Join) {
         let known = self.joined.entry(join.player).or_default();
+        // A name from a C array may come with its padding.
+        let name =
+            join.name.as_deref().map(|name| name.trim_end_matches('\0')).filter(|name| !name.is_empty());
         *known = Join {
-            name: join.name.clone().or(known.name.take()),
+            name: name.map(|name| name.to_owned().into()).or(known.name.take()),
             shape: join.shape.or(known.shape),
             draw: join.draw.or(known.draw),
             ..*join

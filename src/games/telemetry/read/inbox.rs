@@ -33,6 +33,8 @@ struct Sender {
     heard: Seconds,
     batch: Option<u32>,
     header: Option<Header>,
+    /// Its last header could not be followed, so its events cannot be read rightly.
+    is_refused: bool,
 }
 
 impl Sender {
@@ -88,16 +90,22 @@ impl Default for Inbox {
 }
 
 impl Inbox {
-    /// An error is about this datagram alone.
+    /// After an error, that sender is ignored until it sends a good header.
     pub fn receive(&mut self, at: CaptureTime, from: SocketAddr, payload: &[u8]) -> Result<(), Error> {
         let now = seconds(at.0);
-        let events = Vec::from_iter(self.complaints.take(Parsed::of(payload))?.map(|(_, event)| event));
         if self.senders.len() >= MOST_SENDERS {
             let mut heard = Vec::from_iter(self.senders.values().map(|sender| sender.heard));
             let middle = *heard.select_nth_unstable_by(MOST_SENDERS / 2, f64::total_cmp).1;
             self.senders.retain(|_, sender| sender.heard > middle);
         }
         let sender = self.senders.entry(from).or_default();
+        let parsed = Parsed::of(payload);
+        let was_refused = sender.is_refused;
+        sender.is_refused = parsed.is_refused() || (was_refused && !parsed.has_header());
+        if was_refused && sender.is_refused {
+            return Ok(());
+        }
+        let events = Vec::from_iter(self.complaints.take(parsed)?.map(|(_, event)| event));
         if let Some(newest) = events.iter().filter_map(Event::t).reduce(Seconds::max) {
             sender.follow(now, newest);
             self.waiting_since.get_or_insert(now);
@@ -125,5 +133,21 @@ impl Inbox {
             self.complaints.finish();
         }
         std::mem::take(&mut self.complaints.warnings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sender_with_a_bad_header_is_ignored_until_it_sends_a_good_one() {
+        let (mut inbox, from) = (Inbox::default(), SocketAddr::from(([127, 0, 0, 1], 1)));
+        let mut receive = |line: &str| inbox.receive(CaptureTime(1), from, line.as_bytes()).is_ok();
+        assert!(!receive(r#"{"lagscope":{"version":1,"up":"north"}}"#));
+        assert!(receive(r#"{"spawn":{"t":1,"player":1}}"#));
+        assert!(receive(r#"{"lagscope":{"version":1}}"#) && receive(r#"{"spawn":{"t":2,"player":2}}"#));
+        let events = inbox.events(CaptureTime::MAX);
+        assert!(matches!(&events[..], [Event::Header(_), Event::Spawn(spawn)] if spawn.player == 2));
     }
 }

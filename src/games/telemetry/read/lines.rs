@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Deserializer;
 use serde_ignored::Path;
-use serde_json::Value;
 
-use crate::probe::{Event, VERSION};
+use super::loose::{loosely, meant_in_header};
+use crate::probe::{Dropped, Event, VERSION};
 use crate::recording::{Error, Notice};
 
 /// The longest line that is read.
@@ -15,6 +15,9 @@ pub const MAX_LINE_BYTES: usize = 1 << 20;
 const LATEST: f64 = 8e9;
 /// How many bad lines and unknown fields of one log are named one by one.
 const NAMED: usize = 10;
+const UNFINISHED: &str = "it ends before its last closing brace; an event must be on one line";
+/// The events whose absence would be taken for loss on the network.
+const MISSED_IF_ABSENT: [&str; 6] = ["fired", "judged", "sent", "received", "input_sent", "input_received"];
 
 /// What a run of whole lines held. Lines count from 0 within it.
 #[derive(Debug, Default)]
@@ -27,6 +30,8 @@ pub struct Parsed {
     foreign: Option<(u32, u64)>,
     prefixed: bool,
     newer_version: Option<u64>,
+    /// The first header that cannot be followed, and why.
+    bad_header: Option<(u32, String)>,
 }
 
 impl Parsed {
@@ -45,8 +50,17 @@ impl Parsed {
         parsed
     }
 
+    pub fn has_header(&self) -> bool {
+        self.events.iter().any(|(_, event)| matches!(event, Event::Header(_)))
+    }
+
+    /// Whether it has a header that is bad, or of a newer version.
+    pub fn is_refused(&self) -> bool {
+        self.newer_version.is_some() || self.bad_header.is_some()
+    }
+
     pub fn looks_like_telemetry(&self) -> bool {
-        !self.events.is_empty() || self.newer_version.is_some()
+        !self.events.is_empty() || self.is_refused()
     }
 
     fn line(&mut self, line: &str) {
@@ -57,13 +71,31 @@ impl Parsed {
                 Ok(length) => (rest, is_foreign) = (&object[length..], false),
                 // A game's log may hold JSON of its own.
                 Err(problem) if is_prefixed && is_of_another_kind(object, &problem) => break,
-                Err(problem) => return self.bad.push((self.lines, problem)),
+                Err(problem) => return self.reject(object, problem),
             }
             self.prefixed |= is_prefixed;
         }
         if is_foreign {
             self.foreign.get_or_insert((self.lines, 0)).1 += 1;
         }
+    }
+
+    fn reject(&mut self, object: &str, problem: String) {
+        let kind = first_key(object).unwrap_or_default();
+        // A repeat of the header may be the line that a log was cut in.
+        let is_cut_repeat = problem == UNFINISHED && !self.events.is_empty();
+        if kind.eq_ignore_ascii_case("lagscope") && !is_cut_repeat {
+            self.bad_header.get_or_insert((self.lines, problem));
+            return;
+        }
+        if MISSED_IF_ABSENT.contains(&kind) {
+            let own = loosely(object).and_then(|(event, _)| event[kind]["t"].as_f64());
+            let before = || self.events.iter().rev().find_map(|(_, event)| event.t());
+            if let Some(t) = own.filter(|t| t.abs() <= LATEST).or_else(before) {
+                self.events.push((self.lines, Dropped { t, count: 1 }.into()));
+            }
+        }
+        self.bad.push((self.lines, problem));
     }
 
     /// Takes the event that `text` starts with, and returns its length.
@@ -78,9 +110,7 @@ impl Parsed {
             Ok(event) => (event, json.into_iter::<Event>().byte_offset()),
             Err(error) => loosely(text)
                 .and_then(|(value, length)| Some((self.typed(value, text).ok()?, length)))
-                .ok_or_else(|| {
-                    problem(&error) + if is_header { "; this header does not apply" } else { "" }
-                })?,
+                .ok_or_else(|| problem(&error))?,
         };
         if event.t().is_some_and(|t| t.abs() > LATEST) {
             return Err("`t` is too large to be in seconds".into());
@@ -94,9 +124,12 @@ impl Parsed {
 
     fn typed<'de, D: Deserializer<'de>>(&mut self, json: D, text: &str) -> Result<Event, D::Error> {
         serde_ignored::deserialize(json, |path| {
-            if let Path::Map { key, .. } = path
-                && self.unknown_fields.len() < NAMED
+            let Path::Map { key, .. } = path else { return };
+            if first_key(text) == Some("lagscope")
+                && let Some(meant) = meant_in_header(&key)
             {
+                self.bad_header.get_or_insert((self.lines, format!("`{key}` should be `{meant}`")));
+            } else if self.unknown_fields.len() < NAMED {
                 let field = format!("`{key}` in `{}`", first_key(text).unwrap_or_default());
                 if self.unknown_fields.iter().all(|(_, known)| *known != field) {
                     self.unknown_fields.push((self.lines, field));
@@ -104,25 +137,6 @@ impl Parsed {
             }
         })
     }
-}
-
-/// The value that `text` starts with, and its length. Languages with one kind of number write 3 as `3.0`.
-fn loosely(text: &str) -> Option<(Value, usize)> {
-    fn make_whole(value: &mut Value) {
-        match value {
-            Value::Array(items) => items.iter_mut().for_each(make_whole),
-            Value::Object(fields) => fields.values_mut().for_each(make_whole),
-            _ => {
-                if let Some(number) = value.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 1e15) {
-                    *value = (number as i64).into();
-                }
-            }
-        }
-    }
-    let mut values = serde_json::Deserializer::from_str(text).into_iter();
-    let mut value = values.next()?.ok()?;
-    make_whole(&mut value);
-    Some((value, values.byte_offset()))
 }
 
 /// From the first brace that a quote follows.
@@ -143,9 +157,17 @@ fn is_of_another_kind(object: &str, problem: &str) -> bool {
 
 fn problem(error: &serde_json::Error) -> String {
     if error.is_eof() {
-        return "it ends before its last closing brace; an event must be on one line".into();
+        return UNFINISHED.into();
     }
-    let text = error.to_string().replacen("unknown variant", "unknown name", 1);
+    let plain_words = [
+        ("unknown variant", "unknown name"),
+        ("expected u32", "expected a whole number from 0 to 4294967295"),
+        ("expected i64", "expected a whole number"),
+        ("expected f32", "expected a number"),
+        ("expected f64", "expected a number"),
+        ("unknown name `type`,", r#"the kind must be the only key, as in {"tick":{..}}:"#),
+    ];
+    let text = plain_words.iter().fold(error.to_string(), |text, (from, to)| text.replacen(from, to, 1));
     let cause: String =
         text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause).chars().take(400).collect();
     format!("{cause}, at character {} of its JSON", error.column())
@@ -178,6 +200,10 @@ impl Complaints {
         let first = self.lines + 1;
         let number = move |line: u32| first + u64::from(line);
         self.lines += u64::from(parsed.lines);
+        if let Some((line, problem)) = parsed.bad_header {
+            let problem = format!("the header must be mended, since causes depend on it: {problem}");
+            return Err(Error::new(problem).of(format_args!("{}, line {}", self.name, number(line))));
+        }
         self.prefixed |= parsed.prefixed;
         parsed.bad.iter().for_each(|(line, problem)| self.bad_line(number(*line), problem));
         for (line, field) in parsed.unknown_fields {

@@ -10,6 +10,7 @@ use super::Batch;
 use super::lines::{Complaints, MAX_LINE_BYTES, Parsed};
 use super::order::Order;
 use crate::capture::{Input, Reader};
+use crate::probe::Event;
 use crate::recording::{Error, Progress};
 
 const READ_BYTES: usize = 512 << 10;
@@ -68,7 +69,7 @@ impl Log {
         let (lines, outcome) = self.whole_lines();
         for parsed in pieces(&lines).into_par_iter().map(Parsed::of).collect::<Vec<_>>() {
             for (line, event) in self.complaints.take(parsed)? {
-                self.has_events |= event.t().is_some();
+                self.has_events |= event.t().is_some() && !matches!(event, Event::Dropped(_));
                 self.order.push(line, event, &mut self.complaints);
             }
         }

@@ -4,6 +4,8 @@ mod clocks;
 mod inbox;
 mod lines;
 mod log;
+mod loose;
+mod mistakes;
 mod order;
 
 use std::io::Read;
@@ -14,6 +16,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 pub use inbox::Inbox;
 use lines::Parsed;
 use log::{Log, decoded};
+use mistakes::Mistakes;
 use order::Stamped;
 
 use super::Assembler;
@@ -53,7 +56,12 @@ pub fn open(inputs: &[Input]) -> Result<Box<dyn Source>, Error> {
     };
     std::thread::Builder::new().name("telemetry".into()).spawn(work).map_err(Error::new)?;
     let progress = if is_live { Progress::Live } else { Progress::Reading(0.0) };
-    Ok(Box::new(Reading { batches, progress, assembler: Assembler::default() }))
+    Ok(Box::new(Reading {
+        batches,
+        progress,
+        assembler: Assembler::default(),
+        mistakes: Mistakes::default(),
+    }))
 }
 
 #[derive(Default)]
@@ -135,6 +143,7 @@ struct Reading {
     batches: Receiver<Delivery>,
     progress: Progress,
     assembler: Assembler,
+    mistakes: Mistakes,
 }
 
 impl Source for Reading {
@@ -149,9 +158,13 @@ impl Source for Reading {
         };
         batch.warnings.into_iter().for_each(|warning| recording.warn(warning));
         recording.clocks.extend(batch.clocks);
-        batch.events.iter().for_each(|(_, event)| self.assembler.handle(event, recording));
+        for (_, event) in &batch.events {
+            self.mistakes.see(event);
+            self.assembler.handle(event, recording);
+        }
         if self.progress == Progress::Done {
             self.stop(recording);
+            self.mistakes.conclude()?.into_iter().for_each(|warning| recording.warn(warning));
         }
         Ok(self.progress)
     }

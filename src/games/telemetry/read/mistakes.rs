@@ -1,0 +1,112 @@
+//! Mistakes of an emitter that no one line shows, and that would pass for faults of the game.
+
+use rustc_hash::FxHashMap;
+
+use crate::probe::{Event, Rewind, Seconds};
+use crate::recording::{Error, Notice};
+
+/// Fewer cases than this may be chance.
+const ENOUGH: u64 = 8;
+/// No game ticks this slowly, and in milliseconds nearly every game seems to.
+const SLOWEST_TICK: Seconds = 4.0;
+/// No server tests a moment this far from the one on screen.
+const FURTHEST_REWIND: Seconds = 10.0;
+const MOST_OPEN: usize = 1 << 16;
+
+/// How often something was so, and how often not.
+#[derive(Debug, Default)]
+struct Tally(u64, u64);
+
+impl Tally {
+    fn count(&mut self, is_so: bool) {
+        *if is_so { &mut self.0 } else { &mut self.1 } += 1;
+    }
+
+    fn always(&self) -> bool {
+        self.0 >= ENOUGH && self.1 == 0
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Mistakes {
+    has_header: bool,
+    /// Where it is right that the server logs no miss.
+    only_claims: bool,
+    last_tick: Option<Seconds>,
+    slow_ticks: Tally,
+    /// The halves of shots that lack their other: whether it is the client's, and its moment.
+    open: FxHashMap<(u32, i64), (bool, Option<Seconds>)>,
+    paired: u64,
+    far_rewinds: Tally,
+    server_hits: Tally,
+}
+
+impl Mistakes {
+    pub fn see(&mut self, event: &Event) {
+        match event {
+            Event::Header(header) => {
+                self.has_header = true;
+                self.only_claims |= header.simulated || header.rewind == Some(Rewind::ClientDecides);
+            }
+            Event::Tick(tick) => {
+                if let Some(last) = self.last_tick.replace(tick.t).filter(|last| tick.t > *last) {
+                    self.slow_ticks.count(tick.t - last >= SLOWEST_TICK);
+                }
+            }
+            Event::Fired(fired) => self.half((fired.player, fired.shot), true, fired.shown),
+            Event::Judged(judged) => {
+                self.server_hits.count(judged.hit == Some(true));
+                self.half((judged.player, judged.shot), false, judged.used.or(judged.asked));
+            }
+            _ => {}
+        }
+    }
+
+    fn half(&mut self, shot: (u32, i64), is_clients: bool, moment: Option<Seconds>) {
+        if let Some((_, other)) = self.open.remove(&shot).filter(|(side, _)| *side != is_clients) {
+            self.paired += 1;
+            if let Some((one, other)) = moment.zip(other) {
+                self.far_rewinds.count((one - other).abs() > FURTHEST_REWIND);
+            }
+        } else if self.open.len() < MOST_OPEN {
+            self.open.insert(shot, (is_clients, moment));
+        }
+    }
+
+    /// Once all is read: an error if the results would be wrong, and warnings if they may be.
+    pub fn conclude(&self) -> Result<Vec<Notice>, Error> {
+        let mut unpaired = FxHashMap::<u32, [u64; 2]>::default();
+        for (&(player, _), &(is_clients, _)) in &self.open {
+            unpaired.entry(player).or_default()[usize::from(is_clients)] += 1;
+        }
+        if self.slow_ticks.always() {
+            return Err(Error::new(
+                "the telemetry's ticks are all seconds apart; give times in seconds, not in milliseconds",
+            ));
+        }
+        if self.paired == 0 && unpaired.values().any(|halves| halves.iter().all(|count| *count >= ENOUGH)) {
+            return Err(Error::new(
+                "no `judged` has the `shot` number of any `fired`; send the client's number with the shot",
+            ));
+        }
+        if self.far_rewinds.always() {
+            return Err(Error::new(
+                "`shown` is never within 10 s of `used` or `asked`; give all three on the server's game clock",
+            ));
+        }
+        let no_header = (!self.has_header).then(|| {
+            Notice::new(
+                "The telemetry has no header, so z is taken to be up and the game's rules are unknown.",
+                r#"Start it with {"lagscope":{"version":1,"up":"y"}}, or with "z"."#,
+            )
+        });
+        let lacks_misses = self.server_hits.always() && unpaired.values().any(|[_, fired]| *fired > 0);
+        let no_misses = (lacks_misses && !self.only_claims).then(|| {
+            Notice::new(
+                "The server logged hits and never a miss, so each shot that it left out counts as lost.",
+                "Log `judged` for misses too.",
+            )
+        });
+        Ok(no_header.into_iter().chain(no_misses).collect())
+    }
+}
