@@ -50,6 +50,14 @@ impl Datagram<'_> {
     }
 }
 
+/// A stretch of a flow that no capture holds, as when a rotated file is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hole {
+    /// The last moment that was captured before it.
+    pub after: CaptureTime,
+    pub ends: [SocketAddr; 2],
+}
+
 /// Datagrams in order of time with their payloads in one buffer, and what else was met on the way.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
@@ -64,6 +72,12 @@ pub struct Batch {
     pub clocks: Vec<ClockFit>,
     /// On a live link: nothing from before this moment is still to come.
     pub quiet_until: Option<CaptureTime>,
+    /// On a stream: it has been silent for so long that its clock has most likely reached this moment.
+    pub seems_quiet_until: Option<CaptureTime>,
+    /// Given once, in order of time and before any datagram, by joined captures.
+    pub holes: Vec<Hole>,
+    /// The stream has given a part of its next record.
+    pub(super) ends_mid_record: bool,
 }
 
 impl Batch {
@@ -105,6 +119,7 @@ impl Batch {
         self.warnings.append(&mut next.warnings);
         self.clocks.append(&mut next.clocks);
         self.quiet_until = self.quiet_until.max(next.quiet_until);
+        self.ends_mid_record = next.ends_mid_record;
     }
 
     pub(super) fn restamp_last(&mut self, was: CaptureTime, at: CaptureTime) {

@@ -13,13 +13,14 @@ pub mod live;
 mod merge;
 mod reading;
 mod repeats;
+mod silence;
 mod slicer;
 mod stamps;
 mod worker;
 mod writer;
 
 pub use container::is_capture;
-pub use datagram::{Batch, Datagram, FarEnd, Feed, Sighting};
+pub use datagram::{Batch, Datagram, FarEnd, Feed, Hole, Sighting};
 pub use input::{Input, Reader};
 pub(crate) use merge::Clock;
 pub(crate) use writer::Writer;
@@ -27,6 +28,7 @@ pub(crate) use writer::Writer;
 use crate::recording::Error;
 use merge::Weave;
 use reading::Reading;
+use silence::{Piped, Silence};
 use worker::Worker;
 
 /// Starts reading captures of one match, on a thread of their own.
@@ -46,7 +48,11 @@ pub fn open(inputs: &[Input]) -> Result<Box<dyn Feed>, Error> {
         [] => return Err(Error::new("no capture was given")),
         [only] => {
             let mut reading = Reading::new(inputs);
-            Worker::spawn(only.is_stream(), move || reading.next_batch())?
+            let worker = Worker::spawn(only.is_stream(), move || reading.next_batch())?;
+            if only.is_stream() {
+                return Ok(Box::new(Piped(worker, Silence::default())));
+            }
+            worker
         }
         _ => {
             let (inputs, mut weave) = (inputs.to_vec(), None);

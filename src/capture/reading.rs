@@ -56,7 +56,9 @@ impl Reading {
                 continue;
             }
             let Some(fraction) = file.reader.fraction() else {
-                return Ok((self.slicer.take_all(), Progress::Live));
+                let mut batch = self.slicer.take_all();
+                batch.ends_mid_record = file.filled > 0;
+                return Ok((batch, Progress::Live));
             };
             let hold = if file.container.may_interleave() { INTERLEAVING } else { DISORDER };
             if let Some(batch) = self.slicer.take_settled(hold) {

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::output;
 use crate::capture;
 use crate::export::report;
-use crate::recording::Error;
+use crate::recording::{Error, printable};
 use crate::session::live::{self, Scope, Ssh, Target};
 use crate::session::{Options, Session, Status, Study};
 
@@ -22,7 +22,7 @@ const GIVE_UP: Duration = Duration::from_secs(1);
 #[command(after_help = "Examples:
   lagscope attach                                  find the game's traffic on this machine
   lagscope attach --ssh admin@example.net --sudo   watch a remote server
-  lagscope attach --headless --record match.pcapng
+  lagscope attach --headless --record match.pcapng keep the packets, for pictures afterwards
   lagscope attach --probe 7777                     take telemetry from your own engine
   tcpdump -U -w - udp | lagscope attach -i -")]
 pub struct Args {
@@ -47,11 +47,11 @@ pub struct Args {
     /// Write the game's packets to this new file as they come (with only --probe, the telemetry)
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
-    /// Open no window: print each disputed shot as it is settled, and the report at the end
+    /// Open no window, as with no display: print each disputed shot as it is settled, and the report at the end
     #[arg(long)]
     headless: bool,
-    /// Print the report as one JSON object; disputed shots then go to standard error
-    #[arg(long, requires = "headless")]
+    /// As --headless, with the report as one JSON object; disputed shots then go to standard error
+    #[arg(long)]
     json: bool,
     /// Stop capturing after this long
     #[arg(long, value_name = "N", value_parser = seconds)]
@@ -75,28 +75,42 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
         record: args.record,
         duration: args.seconds,
     };
+    #[cfg(feature = "window")]
+    if !(args.list || args.headless || args.json) && crate::app::attach::has_display() {
+        return crate::app::attach::run(target).map(|()| ExitCode::SUCCESS);
+    }
     if args.list {
         let interfaces = capture::live::interfaces()?.into_iter();
         output::print(
             &interfaces.map(|it| format!("{:16} {}\n", it.name, it.description)).collect::<String>(),
         )?;
-    } else if args.headless {
+    } else {
+        let (record, captures) = (target.record.clone(), target.captures());
         let study = headless(target, args.json)?;
         output::print(&if args.json { report::json(&study) } else { report::text(&study) })?;
-    } else {
-        window(target)?;
+        next_step(&study, record.as_deref(), captures).into_iter().for_each(|step| eprintln!("{step}"));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-#[cfg(feature = "window")]
-fn window(target: Target) -> Result<(), Error> {
-    crate::app::attach::run(target)
-}
-
-#[cfg(not(feature = "window"))]
-fn window(_: Target) -> Result<(), Error> {
-    Err(Error::new("this build has no window; add --headless"))
+/// How to get from the report to something that can be shown to others.
+fn next_step(study: &Study, record: Option<&Path>, captures: bool) -> Option<String> {
+    let is_disputed = study.findings.shots.iter().any(|shot| shot.is_disputed());
+    match record {
+        Some(path) if path.exists() => {
+            let file = printable(&shlex::try_quote(&path.to_string_lossy()).ok()?);
+            Some(format!(
+                "For a page with a picture of each disputed shot: lagscope report {file} --html report.html"
+            ))
+        }
+        _ if captures && study.recording.matches.is_empty() && study.recording.links.is_empty() => {
+            Some("No game was heard, and nothing was saved. Attach while someone is playing.".into())
+        }
+        None if is_disputed => {
+            Some("Nothing was saved. To make pictures of shots, attach with --record FILE.".into())
+        }
+        _ => None,
+    }
 }
 
 enum Wake {

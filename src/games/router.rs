@@ -1,5 +1,6 @@
 //! From a supply of datagrams to the decoder of each server among them.
 
+use std::collections::VecDeque;
 use std::net::SocketAddr;
 
 use rustc_hash::FxHashMap;
@@ -8,7 +9,7 @@ use super::drops::Drops;
 use super::udp::{self, AnyUdp};
 use super::waiting::{Next, Waiting};
 use super::{Decoder, GAMES, Game};
-use crate::capture::{Batch, Datagram, Feed};
+use crate::capture::{Batch, Datagram, Feed, Hole};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Error, Notice, Progress, Recording, Source, WireDetail, WireRecord};
 use crate::transport::Flow;
@@ -47,6 +48,7 @@ pub struct Router {
     waiting: Waiting,
     any_udp: AnyUdp,
     drops: Drops,
+    holes: VecDeque<Hole>,
     next_step: CaptureTime,
     description: String,
 }
@@ -66,6 +68,7 @@ impl Router {
             waiting: Waiting::default(),
             any_udp: AnyUdp::default(),
             drops: Drops::default(),
+            holes: VecDeque::new(),
             next_step: CaptureTime::MIN,
             description: String::new(),
         }
@@ -221,6 +224,26 @@ impl Router {
         recording.settled = recording.settled.max(Some(settled));
     }
 
+    /// Ends what was being read as if the capture had, so that nothing is made of what is missing.
+    fn break_off(&mut self, hole: Hole, recording: &mut Recording) {
+        self.release_due(CaptureTime::MAX, recording);
+        match hole.ends.iter().find_map(|end| self.places.get(end)) {
+            Some(&place) => {
+                let server = &mut self.servers[place];
+                std::mem::replace(&mut server.decoder, (server.game.decoder)(server.address))
+                    .finish(recording);
+            }
+            None => self.any_udp.finish(recording),
+        }
+    }
+
+    /// The stream may only be held up, so nothing after its last packet is called settled.
+    fn step_in_silence(&mut self, until: CaptureTime, recording: &mut Recording) {
+        let settled = recording.settled;
+        self.step(until, recording);
+        recording.settled = settled.max(recording.settled.min(Some(recording.end() + Span(1))));
+    }
+
     fn release_due(&mut self, now: CaptureTime, recording: &mut Recording) {
         while let Some(flow) = self.waiting.due(now) {
             if self.waiting.has_news(flow) {
@@ -237,7 +260,11 @@ impl Source for Router {
         let (mut batch, progress) = self.feed.next_batch()?;
         recording.packets += batch.packets;
         recording.clocks.append(&mut batch.clocks);
+        self.holes.extend(batch.holes.drain(..));
         for datagram in batch.iter() {
+            while let Some(hole) = self.holes.pop_front_if(|hole| hole.after < datagram.at) {
+                self.break_off(hole, recording);
+            }
             if datagram.at >= self.next_step {
                 self.step(datagram.at, recording);
             }
@@ -247,6 +274,9 @@ impl Source for Router {
         self.drops.report(batch.drops, progress == Progress::Live, recording);
         if let Some(quiet_until) = batch.quiet_until.filter(|&until| until >= self.next_step) {
             self.step(quiet_until, recording);
+        }
+        if let Some(until) = batch.seems_quiet_until.filter(|&until| until >= self.next_step) {
+            self.step_in_silence(until, recording);
         }
         batch.warnings.into_iter().for_each(|warning| recording.warn(warning));
         if progress == Progress::Done {

@@ -7,6 +7,7 @@ mod status;
 
 use egui::Ui;
 
+pub use super::native::has_display;
 use super::widgets::menu_item;
 use super::{Context, File, Opening};
 use crate::recording::Error;

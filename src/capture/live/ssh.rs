@@ -3,10 +3,13 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender};
 
 use super::{Scope, Stop};
 use crate::capture::reading::Reading;
+use crate::capture::silence::Silence;
 use crate::capture::slicer::Flaw;
 use crate::capture::worker::{Delivery, Worker};
 use crate::capture::{Feed, Input, is_capture};
@@ -17,7 +20,12 @@ const SNAP_BYTES: &str = "9216";
 const BUFFER_KIB: &str = "32768";
 /// Ctrl-C reaches ssh too, and may end it just before it is known here that the end was wanted.
 const SIGNAL_RACE: Duration = Duration::from_millis(100);
-const MOST_COMPLAINT_BYTES: u64 = 64 << 10;
+const MOST_COMPLAINTS: usize = 256;
+const MOST_COMPLAINT_BYTES: u64 = 1024;
+/// The remote end writes this line each second, which tells a quiet link from a stalled connection.
+const BEAT: &str = "lagscope-beat";
+/// Packets that were sent before a beat have been read this long after it.
+const OVERTAKEN: Duration = Duration::from_millis(500);
 
 /// A machine to capture on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,6 +41,9 @@ struct Remote {
     batches: Worker,
     stop: Stop,
     complaints: Option<JoinHandle<Vec<String>>>,
+    beats: Receiver<Instant>,
+    beat: Option<Instant>,
+    silence: Silence,
     ssh: Ssh,
     has_given: bool,
 }
@@ -49,13 +60,17 @@ impl Ssh {
         let (Some(output), Some(errors)) = (child.stdout.take(), child.stderr.take()) else {
             return Err(Error::new("cannot read what ssh writes"));
         };
-        let complaints = Some(thread::spawn(move || complaints(errors)));
+        let (beat, beats) = crossbeam_channel::bounded(16);
+        let complaints = Some(thread::spawn(move || complaints(errors, &beat)));
         let batches = read(output, format!("on {}", self.host))?;
         Ok(Box::new(Remote {
             child,
             batches,
             stop: stop.clone(),
             complaints,
+            beats,
+            beat: None,
+            silence: Silence::default(),
             ssh: self.clone(),
             has_given: false,
         }))
@@ -79,12 +94,14 @@ impl Ssh {
     /// tcpdump is ended when ssh's input closes: on a quiet link it would not notice that nobody reads it.
     /// The words go in as arguments, so that any login shell sees them quoted exactly once.
     fn script(&self, scope: &Scope) -> Result<String, Error> {
-        const SUPERVISE: &str = "PATH=$PATH:/usr/sbin:/sbin; exec 3<&0; \"$@\" & p=$!; \
-                                 (cat <&3; kill $p) >/dev/null 2>&1 & wait $p";
+        let supervise = format!(
+            "PATH=$PATH:/usr/sbin:/sbin; exec 3<&0; \"$@\" & p=$!; (cat <&3; kill $p) >/dev/null 2>&1 & \
+             (while sleep 1 2>/dev/null && echo {BEAT} >&2; do :; done) >/dev/null & b=$!; wait $p; kill $b"
+        );
         let (interface, filter) = (scope.interface.as_deref().unwrap_or("any"), scope.filter());
         let sudo = ["sudo", "-n"].into_iter().filter(|_| self.sudo);
         let tcpdump = ["tcpdump", "-n", "-p", "-U", "--immediate-mode", "-s", SNAP_BYTES, "-B", BUFFER_KIB];
-        let words = ["sh", "-c", SUPERVISE, "sh"].into_iter().chain(sudo).chain(tcpdump);
+        let words = ["sh", "-c", &supervise, "sh"].into_iter().chain(sudo).chain(tcpdump);
         shlex::try_join(words.chain(["-i", interface, "-w", "-", &filter]))
             .map_err(|_| Error::new("an interface's name cannot hold a zero byte"))
     }
@@ -106,12 +123,17 @@ fn read(output: ChildStdout, name: String) -> Result<Worker, Error> {
     })
 }
 
-fn complaints(errors: impl Read) -> Vec<String> {
-    let mut errors = BufReader::new(errors);
-    let lines = errors.by_ref().take(MOST_COMPLAINT_BYTES).split(b'\n').map_while(Result::ok);
-    let lines = lines.map(|line| String::from_utf8_lossy(&line).trim().to_owned()).collect();
-    // ssh would block on a full pipe.
-    io::copy(&mut errors, &mut io::sink()).ok();
+/// Reads to the end, since ssh would block on a full pipe.
+fn complaints(errors: impl Read, beats: &Sender<Instant>) -> Vec<String> {
+    let (mut errors, mut line, mut lines) = (BufReader::new(errors), Vec::new(), Vec::new());
+    while errors.by_ref().take(MOST_COMPLAINT_BYTES).read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
+        match String::from_utf8_lossy(&line).trim() {
+            BEAT => _ = beats.try_send(Instant::now()),
+            said if lines.len() < MOST_COMPLAINTS => lines.push(said.to_owned()),
+            _ => {}
+        }
+        line.clear();
+    }
     lines
 }
 
@@ -122,6 +144,8 @@ impl Feed for Remote {
         }
         let (mut batch, progress) = self.batches.next_batch()?;
         self.has_given |= batch.packets > 0;
+        self.beat = self.beats.try_iter().last().or(self.beat);
+        self.silence.watch(&mut batch, self.beat.filter(|beat| beat.elapsed() >= OVERTAKEN));
         if progress != Progress::Done {
             return Ok((batch, progress));
         }
@@ -195,6 +219,8 @@ fn advice(said: &[String]) -> &'static str {
     let says = |words: &str| said.iter().any(|line| line.contains(words));
     if says("tcpdump") && says("not found") {
         "; install tcpdump there"
+    } else if says("Could not resolve") && said.iter().any(|line| has_port(line)) {
+        "; write a port as ssh://user@host:port"
     } else if says("sudo:") {
         "; let this user run tcpdump with NOPASSWD in sudoers"
     } else if says("tcpdump") && (says("permission") || says("not permitted")) {
@@ -202,4 +228,8 @@ fn advice(said: &[String]) -> &'static str {
     } else {
         ""
     }
+}
+
+fn has_port(line: &str) -> bool {
+    line.split(':').skip(1).any(|part| part.parse::<u16>().is_ok())
 }

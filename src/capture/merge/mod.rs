@@ -37,20 +37,26 @@ pub(super) fn prepare(inputs: &[Input]) -> Result<Weave, Error> {
     if files.is_empty() {
         return Err(Error::new("none of the captures holds a UDP packet"));
     }
-    let captures = rotation::captures(&files, &mut warnings);
+    let captures = rotation::captures(&files);
+    let holes_of = |capture| rotation::holes(&files, capture);
+    warnings.extend(captures.iter().flat_map(|capture| holes_of(capture)).map(rotation::hole_notice));
+    let holes: Vec<Vec<_>> = (captures.iter())
+        .map(|capture| holes_of(capture).map(|[earlier, later]| (earlier.last, later.first)).collect())
+        .collect();
     let mut starts: Vec<_> = (captures.iter().enumerate())
         .flat_map(|(capture, parts)| parts.iter().map(move |file| (*file, capture)))
         .map(|(file, capture)| (file, capture, files[file].first))
         .collect();
     starts.sort_unstable();
-    let surveys = survey_captures(files, &captures)?;
+    let mut surveys = survey_captures(files, &captures)?;
+    surveys.iter_mut().zip(holes).for_each(|(survey, holes)| survey.holes = holes);
     let alignment = Alignment::of(&surveys)?;
     let one_way = surveys.iter().zip(&alignment.clocks).filter(|(_, clock)| clock.bound.is_none());
     warnings.extend(one_way.map(|(survey, _)| only_one_way(survey)));
     let clocks =
         starts[1..].iter().map(|&(_, capture, start)| alignment.clocks[capture].summary(start)).collect();
-    let plans = plan::plan(&surveys, &alignment);
-    Ok(Weave::new(surveys, plans, &alignment, clocks, warnings))
+    let (plans, holes) = plan::plan(&surveys, &alignment);
+    Ok(Weave::new(surveys, plans, &alignment, clocks, holes, warnings))
 }
 
 fn survey_all(captures: Vec<Vec<Input>>, compared: usize) -> Result<Vec<Survey>, Error> {

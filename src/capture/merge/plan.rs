@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::alignment::{Alignment, SAME_PLACE};
 use super::line::median;
 use super::survey::{Route, Survey};
-use crate::capture::{FarEnd, Sighting};
+use crate::capture::{FarEnd, Hole, Sighting};
 use crate::netcode::{CaptureTime, Span};
 
 /// A packet with the same bytes that comes later than this is another one.
@@ -55,8 +55,8 @@ struct Planner<'a> {
     plans: Vec<Vec<FlowPlan>>,
 }
 
-/// For each capture, a plan for each of its flows.
-pub(super) fn plan(surveys: &[Survey], alignment: &Alignment) -> Vec<Vec<FlowPlan>> {
+/// For each capture, a plan for each of its flows; and the holes that no other capture fills.
+pub(super) fn plan(surveys: &[Survey], alignment: &Alignment) -> (Vec<Vec<FlowPlan>>, Vec<Hole>) {
     let mut routes: BTreeMap<Route, Vec<Holder>> = BTreeMap::new();
     let mut planner = Planner { surveys, alignment, plans: Vec::new() };
     for (capture, survey) in surveys.iter().enumerate() {
@@ -67,11 +67,37 @@ pub(super) fn plan(surveys: &[Survey], alignment: &Alignment) -> Vec<Vec<FlowPla
         });
         planner.plans.push(plans.collect());
     }
+    let mut holes = Vec::from_iter(routes.iter().flat_map(|(route, holders)| planner.holes(*route, holders)));
+    holes.sort_unstable();
     routes.into_iter().for_each(|(route, holders)| planner.route(route, holders));
-    planner.plans
+    (planner.plans, holes)
 }
 
 impl Planner<'_> {
+    /// When a capture was running, on the first clock.
+    fn running(&self, capture: usize) -> impl Iterator<Item = (CaptureTime, CaptureTime)> {
+        let clock = self.alignment.clocks[capture];
+        self.surveys[capture]
+            .stretches()
+            .map(move |(first, last)| (clock.on_first(first), clock.on_first(last)))
+    }
+
+    fn holes(&self, route: Route, holders: &[Holder]) -> Vec<Hole> {
+        let mut holes = Vec::new();
+        for &Holder { capture, flow } in holders {
+            let (survey, clock) = (&self.surveys[capture], self.alignment.clocks[capture]);
+            for &(from, to) in &survey.holes {
+                let (after, until) = (clock.on_first(from), clock.on_first(to));
+                let mut running = holders.iter().flat_map(|holder| self.running(holder.capture));
+                let was_flowing = survey.flows[flow].count_within((from - LONGEST_TRANSIT, from)) > 0;
+                if was_flowing && !running.any(|(first, last)| first <= after && until <= last) {
+                    holes.push(Hole { after, ends: route.into() });
+                }
+            }
+        }
+        holes
+    }
+
     fn route(&mut self, route: Route, holders: Vec<Holder>) {
         let leaning = |holder: &Holder| self.alignment.leaning(holder.capture, route);
         let (least, most) = (holders.iter().map(leaning))
@@ -101,7 +127,7 @@ impl Planner<'_> {
         let (mut seen, mut running) = (Vec::new(), Vec::new());
         for (holder, &Holder { capture, flow }) in holders.iter().enumerate() {
             let (survey, clock) = (&self.surveys[capture], self.alignment.clocks[capture]);
-            running.push((clock.on_first(survey.first), clock.on_first(survey.last)));
+            running.extend(self.running(capture));
             let marks = survey.flows[flow].marks.iter().enumerate();
             seen.extend(marks.map(|(index, mark)| Seen {
                 print: mark.print,

@@ -15,7 +15,7 @@ const SUSPICIOUS_PAUSE: Span = Span::from_secs(1);
 const STAMP_DIGITS: usize = 6;
 
 /// The files of each capture, in order of time. The capture that holds the first file comes first.
-pub(super) fn captures(files: &[Survey], warnings: &mut Vec<Notice>) -> Vec<Vec<usize>> {
+pub(super) fn captures(files: &[Survey]) -> Vec<Vec<usize>> {
     let rings: Vec<Option<PathBuf>> = files.iter().map(ring).collect();
     let mut joints = Vec::new();
     for (before, earlier) in files.iter().enumerate() {
@@ -32,13 +32,10 @@ pub(super) fn captures(files: &[Survey], warnings: &mut Vec<Notice>) -> Vec<Vec<
     }
     joints.sort_unstable();
     let (mut next, mut has_previous) = (vec![None; files.len()], vec![false; files.len()]);
-    for (mismatch, pause, before, after) in joints {
+    for (mismatch, _, before, after) in joints {
         let is_part = || mismatch == 0 || !overlap([&files[before], &files[after]]);
         if next[before].is_none() && !has_previous[after] && is_part() {
             (next[before], has_previous[after]) = (Some(after), true);
-            if pause > SUSPICIOUS_PAUSE && common_flows(&files[before], &files[after]) > 0 {
-                warnings.push(hole(&files[before], &files[after], pause));
-            }
         }
     }
     let starts = (0..files.len()).filter(|file| !has_previous[*file]);
@@ -46,6 +43,14 @@ pub(super) fn captures(files: &[Survey], warnings: &mut Vec<Notice>) -> Vec<Vec<
         starts.map(|start| std::iter::successors(Some(start), |file| next[*file]).collect()).collect();
     chains.sort_by_key(|chain| chain.iter().min().copied());
     chains
+}
+
+/// The files of one capture between which flows went on and nothing was captured.
+pub(super) fn holes<'a>(files: &'a [Survey], capture: &'a [usize]) -> impl Iterator<Item = [&'a Survey; 2]> {
+    let neighbours = capture.windows(2).map(|pair| [&files[pair[0]], &files[pair[1]]]);
+    neighbours.filter(|[earlier, later]| {
+        later.first - earlier.last > SUSPICIOUS_PAUSE && common_flows(earlier, later) > 0
+    })
 }
 
 /// Captures from two ends may seem to follow each other only because their clocks differ.
@@ -66,14 +71,14 @@ fn ring(survey: &Survey) -> Option<PathBuf> {
     (is_counted || name.len() - plain.len() >= STAMP_DIGITS).then(|| path.with_file_name(plain))
 }
 
-fn hole(earlier: &Survey, later: &Survey, pause: Span) -> Notice {
+pub(super) fn hole_notice([earlier, later]: [&Survey; 2]) -> Notice {
     Notice::new(
         format_args!(
             "Nothing was captured for {:.1} s between {} and {}.",
-            pause.secs(),
+            (later.first - earlier.last).secs(),
             earlier.name(),
             later.name()
         ),
-        "If a file of the ring is missing, add it: until then, loss at that moment is not the network's.",
+        "It is not counted as loss, and what follows is read as a capture begun mid-game. If a file of the ring is missing, add it.",
     )
 }

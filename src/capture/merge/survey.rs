@@ -32,6 +32,8 @@ pub(super) struct Survey {
     pub places: FxHashMap<Route, usize>,
     pub first: CaptureTime,
     pub last: CaptureTime,
+    /// Where a file is missing: the last moment before, and the first after.
+    pub holes: Vec<(CaptureTime, CaptureTime)>,
     /// The shortest that the snap length left of any payload.
     pub whole_up_to: usize,
 }
@@ -41,8 +43,15 @@ impl Survey {
     pub fn of(files: Vec<Input>, compared: usize) -> Result<Self, Error> {
         let mut reading = Reading::new(&files);
         let (first, last) = (CaptureTime::MAX, CaptureTime::MIN);
-        let mut survey =
-            Self { files, flows: vec![], places: FxHashMap::default(), first, last, whole_up_to: usize::MAX };
+        let mut survey = Self {
+            files,
+            flows: vec![],
+            places: FxHashMap::default(),
+            first,
+            last,
+            holes: vec![],
+            whole_up_to: usize::MAX,
+        };
         loop {
             let (batch, progress) = reading.next_batch()?;
             for datagram in batch.iter() {
@@ -72,6 +81,12 @@ impl Survey {
         });
         self.flows[place].marks.push(mark);
         (self.first, self.last) = (self.first.min(mark.at), mark.at);
+    }
+
+    /// The stretches in which it was running.
+    pub fn stretches(&self) -> impl Iterator<Item = (CaptureTime, CaptureTime)> {
+        let starts = [self.first].into_iter().chain(self.holes.iter().map(|hole| hole.1));
+        starts.zip(self.holes.iter().map(|hole| hole.0).chain([self.last]))
     }
 
     pub fn name(&self) -> String {

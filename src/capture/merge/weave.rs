@@ -8,7 +8,7 @@ use super::plan::{FlowPlan, Sightings};
 use super::survey::{Route, Survey};
 use crate::capture::reading::Reading;
 use crate::capture::worker::Delivery;
-use crate::capture::{Batch, Datagram};
+use crate::capture::{Batch, Datagram, Hole};
 use crate::netcode::CaptureTime;
 use crate::recording::{ClockFit, Error, Notice, Progress};
 
@@ -35,6 +35,7 @@ impl Weave {
         plans: Vec<Vec<FlowPlan>>,
         alignment: &Alignment,
         clocks: Vec<ClockFit>,
+        holes: Vec<Hole>,
         warnings: Vec<Notice>,
     ) -> Self {
         let strands =
@@ -47,7 +48,7 @@ impl Weave {
                 fraction: 0.0,
             });
         let mut pending = Batch::default();
-        (pending.clocks, pending.warnings) = (clocks, warnings);
+        (pending.clocks, pending.holes, pending.warnings) = (clocks, holes, warnings);
         Self { strands: strands.collect(), pending }
     }
 

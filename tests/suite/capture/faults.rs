@@ -1,6 +1,7 @@
 //! What goes wrong with captures is mended, or costs only what cannot be read, and is named.
 
-use lagscope::session::{Input, Study};
+use lagscope::analysis::{LinkHealth, Trouble};
+use lagscope::session::{self, Input, Options, Study};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -8,7 +9,7 @@ use super::forms::{MATCH, PLAIN, assert_same_match, assert_same_shots};
 use super::rewrite::Order::{Big, Little};
 use super::rewrite::*;
 use super::{feed, inputs, try_feed};
-use crate::support::study_of_bytes;
+use crate::support::{rows, stdout, study_of_bytes};
 
 /// Each packet followed by the copies that `copies` makes of its frame, 30 microseconds apart.
 fn repeated(packets: &[Packet], copies: impl Fn(&[u8]) -> Vec<Vec<u8>>) -> Vec<Packet> {
@@ -192,6 +193,79 @@ fn a_ring_is_joined_across_an_idle_hour_and_a_missing_file_is_named() {
     let (start, end) = (during(&MATCH, 0..10), during(&MATCH, 20..30));
     let holed = open([("a_00001_0930.pcapng", &start), ("a_00003_0931.pcapng", &end)]);
     holed.unwrap().warns_only("Nothing was captured for 10.");
+}
+
+/// A ring of two files that lacks the seconds from 20 to 26, beside any whole captures.
+fn study_with_a_hole(ring: &[Packet], whole: &[&[Packet]]) -> std::sync::Arc<Study> {
+    let folder = tempfile::tempdir().unwrap();
+    let parts = [("ring.pcap0", 0..20), ("ring.pcap2", 26..45)].map(|(name, seconds)| {
+        std::fs::write(folder.path().join(name), pcap(&during(ring, seconds))).unwrap();
+        Input::path(folder.path().join(name))
+    });
+    let whole = whole.iter().map(|packets| Input::bytes("whole", pcap(packets)));
+    session::open(&Vec::from_iter(parts.into_iter().chain(whole)), &Options::default()).unwrap()
+}
+
+fn lost(study: &Study) -> u64 {
+    let healths = study.recording.links.values().map(|link| LinkHealth::of(link, None));
+    healths.flat_map(|health| [health.down.lost, health.up.lost]).flatten().sum()
+}
+
+#[test]
+fn a_missing_file_of_a_ring_is_neither_loss_nor_a_stall_nor_a_dud() {
+    for name in ["quake3/lossy-20hz/client", "quake3/lossy-20hz/server", "sauerbraten/lossy/server"] {
+        let all = packets(name);
+        let (clean, holed) = (study_of_bytes(pcap(&during(&all, 0..45))), study_with_a_hole(&all, &[]));
+        assert!(lost(&holed) <= lost(&clean), "{name}: {} of {}", lost(&holed), lost(&clean));
+        assert_ne!(holed.summary(None).diagnosis.trouble, Trouble::Server, "{name}");
+        assert!(holed.findings.tally.total > clean.findings.tally.total / 2, "{name}");
+        for shot in holed.findings.shots.iter().filter(|shot| shot.is_disputed() && shot.judgement.certain) {
+            let mut same =
+                clean.findings.shots.iter().filter(|other| other.shot.game_ms == shot.shot.game_ms);
+            assert!(same.any(|other| other.judgement.outcome == shot.judgement.outcome), "{name}: {shot:?}");
+        }
+    }
+}
+
+#[test]
+fn a_hole_in_one_end_is_not_loss_and_splits_a_match_only_if_a_client_goes_unseen() {
+    let [client, server] =
+        ["client", "server"].map(|end| during(&packets(&format!("quake3/lossy-20hz/{end}")), 0..45));
+    let clean = session::open(&inputs(&[&pcap(&client), &pcap(&server)]), &Options::default()).unwrap();
+    // The server has a second client, of which the first one's capture holds nothing.
+    for (ring, whole, matches) in [(&client, &server, 1), (&server, &client, 2)] {
+        let holed = study_with_a_hole(ring, &[whole]);
+        assert!(lost(&holed) <= lost(&clean), "{} of {}", lost(&holed), lost(&clean));
+        assert_eq!(holed.recording.matches.len(), matches);
+    }
+}
+
+#[test]
+fn slots_that_other_players_take_over_keep_their_names_and_shots_apart() {
+    let first = packets("sauerbraten/lossy/server");
+    let renamed = reframed(&first, |frame| {
+        let mut frame = frame.to_vec();
+        for at in UDP..frame.len() {
+            if frame[at..].starts_with(b"alpha") {
+                frame[at..at + 5].copy_from_slice(b"omega");
+            }
+        }
+        let client = if frame[UDP..UDP + 2] == 28785u16.to_be_bytes() { IP + 16 } else { IP + 12 };
+        frame[client + 3] ^= 0x80;
+        frame
+    });
+    let second = retimed(&renamed, first[first.len() - 1].nanos - first[0].nanos + 2 * SECOND, 0);
+    let folder = tempfile::tempdir().unwrap();
+    let shots_of = |packets: &[Packet], name: &str| {
+        let path = folder.path().join("match.pcap");
+        std::fs::write(&path, pcap(packets)).unwrap();
+        let table = rows(stdout(["export", "shots", path.to_str().unwrap()]).as_bytes());
+        let theirs = table.iter().filter(|row| row["shooter_name"] == name);
+        Vec::from_iter(theirs.map(|row| ["shooter", "outcome", "cause"].map(|column| row[column].clone())))
+    };
+    let (alone, both) = (shots_of(&first, "alpha"), [first, second].concat());
+    assert!(alone.len() > 10);
+    assert_eq!([shots_of(&both, "alpha"), shots_of(&both, "omega")], [alone.clone(), alone]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::capture::forms::MATCH;
-use crate::capture::rewrite::{during, packets, pcap};
+use crate::capture::rewrite::{MILLI, during, packets, pcap};
 use crate::support::{command, refusal, study_of_bytes};
 
 /// Only a run that hangs waits this long.
@@ -110,6 +110,22 @@ fn a_signal_or_the_time_ends_it_on_a_silent_link() {
     assert_eq!(timed.end().report()["datagrams"], 50);
 }
 
+/// A capture that stops a moment after a disputed shot has its verdict, and how that shot's line starts.
+fn ending_on_a_dud() -> (Vec<u8>, String) {
+    let study = study_of_bytes(pcap(&MATCH));
+    let dud = study.findings.shots.iter().find(|shot| shot.is_disputed()).unwrap();
+    let end = MATCH.partition_point(|packet| packet.nanos < dud.shot.at.0 + 600 * MILLI);
+    (pcap(&MATCH[..end]), format!("Shot {} ", dud.number))
+}
+
+#[test]
+fn the_last_shot_settles_on_a_pipe_that_falls_silent() {
+    let (capture, line) = ending_on_a_dud();
+    let ended = Attached::start(command(), &["-i", "-", "--json"]).give(&capture).until_it_says(&line).end();
+    assert_eq!(ended.report()["shots"], report_of(capture)["shots"]);
+    assert!(ended.said.contains("attach with --record"), "{}", ended.said);
+}
+
 #[test]
 fn a_connection_joined_mid_game_is_listed_with_what_unlocks_it() {
     let late = pcap(&during(&packets("quake3/legacy/client"), 20..21));
@@ -129,6 +145,16 @@ fn telemetry_is_taken_beside_a_capture() {
     let ended = attached.give(&pcap(&MATCH)).until_it_says("Shot ").signal("INT");
     assert!(ended.said.contains(&format!("Standard input, telemetry at {port}")), "{}", ended.said);
     assert!(ended.report()["shots"]["total"].as_u64() > Some(0));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_display_it_runs_in_the_terminal() {
+    let mut command = command();
+    command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+    let capture = std::fs::File::open(crate::support::sample("quake3/no-delag/client.pcap.zst")).unwrap();
+    let output = command.args(["attach", "-i", "-"]).stdin(capture).output().unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("judged shots"));
 }
 
 #[test]

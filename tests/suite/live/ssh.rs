@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use tempfile::TempDir;
 
-use super::{Attached, report_of};
+use super::{Attached, ending_on_a_dud, report_of};
 use crate::capture::forms::MATCH;
 use crate::capture::rewrite::pcap;
 use crate::support::command;
@@ -79,4 +79,20 @@ fn stopping_ends_tcpdump_on_a_quiet_link_and_counts_its_drops() {
     let ended = remote.attach(&["--ssh", "host.invalid"]).until_it_says("Listening").signal("INT");
     assert_eq!(ended.report()["capture_drops"], 7);
     assert!(!ended.said.contains("broke"), "{}", ended.said);
+}
+
+#[test]
+fn the_last_shot_settles_on_a_link_that_falls_silent() {
+    let (remote, (capture, line)) = (Remote::new("cat match.pcap; exec sleep 60"), ending_on_a_dud());
+    fs::write(remote.0.path().join("match.pcap"), &capture).unwrap();
+    let attached = remote.attach(&["--ssh", "host.invalid", "--record", "a b.pcapng"]);
+    let ended = attached.until_it_says(&line).signal("INT");
+    assert_eq!(ended.report()["shots"], report_of(capture)["shots"]);
+    assert!(ended.said.contains("lagscope report 'a b.pcapng' --html"), "{}", ended.said);
+}
+
+#[test]
+fn a_port_after_the_host_is_shown_its_place() {
+    let remote = Remote::new("echo 'ssh: Could not resolve hostname host.invalid:22: unknown' >&2; exit 255");
+    assert!(remote.attach(&["--ssh", "host.invalid:22"]).end().said.contains("ssh://user@host:port"));
 }

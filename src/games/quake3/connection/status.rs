@@ -105,7 +105,7 @@ fn lock(way: Way, reading: Reading) -> Notice {
             "Capture whole packets (tcpdump -s 0).",
         ),
         (Reading::Locked, Way::Down) => (
-            "A Quake III connection is scrambled with a key sent before the capture began. Until that is worked out, only its loss and timing show.",
+            "A Quake III connection is scrambled with a key sent before the capture began. Until that is worked out, its loss and timing show, but players and shots may be missing.",
             "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
         ),
         (Reading::Locked, Way::Up) => (
