@@ -2,30 +2,32 @@
 
 use egui::{Key, Modifiers, Shape};
 use lagscope::app::{Arrange, File, Panel};
+use lagscope::recording::PlayerId;
 
 use super::harness::User;
-use super::made_up::MadeUp;
+use super::made_up::{MadeUp, START};
 use crate::support::sample;
 
 #[test]
 fn the_shots_table_is_filtered_and_sorted_by_keys() {
     let mut user = User::new();
     user.command(File::Open(vec![sample("quake3/lossy-20hz/client.pcap.zst")]));
+    // With the whole width, every column shows.
+    [Panel::Screen, Panel::World, Panel::Packets, Panel::Inspector]
+        .into_iter()
+        .for_each(|panel| user.command(Arrange::Close(panel)));
     let shown = |user: &User| user.rows("Cause");
     let disputed = shown(&user);
     user.press(Key::U);
     assert!(shown(&user).iter().any(|row| !disputed.contains(row) && row.starts_with("Hit")));
     for key in [Key::O, Key::C, Key::P, Key::G] {
         user.press_with(Modifiers::SHIFT, Key::U);
+        user.press(Key::U);
         user.press_with(Modifiers::SHIFT, key);
         let chip =
             user.texts().into_iter().find_map(|text| Some(text.strip_suffix("  ×")?.to_owned())).unwrap();
         let rows = shown(&user);
-        assert!(
-            key == Key::P
-                || key == Key::G
-                || (!rows.is_empty() && rows.iter().all(|row| row.contains(&chip)))
-        );
+        assert!(!rows.is_empty() && rows.iter().all(|row| row.contains(&chip)), "{chip}: {rows:?}");
     }
     user.press_with(Modifiers::SHIFT, Key::U);
     assert_eq!(shown(&user), disputed);
@@ -66,15 +68,7 @@ fn a_drop_down_grows_with_its_entries() {
     user.click("Seen by ");
     user.window().open(game(6));
     user.settle();
-    let last = user
-        .window()
-        .study()
-        .recording
-        .matches
-        .values()
-        .next()
-        .unwrap()
-        .name(lagscope::recording::PlayerId(5), super::made_up::START);
+    let last = user.window().study().recording.matches.values().next().unwrap().name(PlayerId(5), START);
     let mut shapes = user.harness.output().shapes.iter().rev();
     let shows = shapes.find_map(|it| match &it.shape {
         Shape::Text(text) if text.galley.text().starts_with(&*last) => {
