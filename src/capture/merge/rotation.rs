@@ -49,8 +49,19 @@ pub(super) fn captures(files: &[Survey]) -> Vec<Vec<usize>> {
 pub(super) fn holes<'a>(files: &'a [Survey], capture: &'a [usize]) -> impl Iterator<Item = [&'a Survey; 2]> {
     let neighbours = capture.windows(2).map(|pair| [&files[pair[0]], &files[pair[1]]]);
     neighbours.filter(|[earlier, later]| {
-        later.first - earlier.last > SUSPICIOUS_PAUSE && common_flows(earlier, later) > 0
+        let skips = number(earlier)
+            .zip(number(later))
+            .is_some_and(|(before, after)| after.saturating_sub(before) > 1);
+        let least = if skips { Span::ZERO } else { SUSPICIOUS_PAUSE };
+        later.first - earlier.last > least && common_flows(earlier, later) > 0
     })
+}
+
+/// A file's place in its ring, as tcpdump (`a.pcap07`) or dumpcap (`a_00007_20260102093000.pcapng`) gives it.
+fn number(survey: &Survey) -> Option<u32> {
+    let name = survey.files.first()?.file()?.file_name()?.to_str()?;
+    let by_tcpdump = || name.rsplit_once(".pcap")?.1.split('.').next()?.parse().ok();
+    by_tcpdump().or_else(|| name.rsplit('_').nth(1).filter(|digits| digits.len() == 5)?.parse().ok())
 }
 
 /// Captures from two ends may seem to follow each other only because their clocks differ.

@@ -193,6 +193,11 @@ fn a_ring_is_joined_across_an_idle_hour_and_a_missing_file_is_named() {
     let (start, end) = (during(&MATCH, 0..10), during(&MATCH, 20..30));
     let holed = open([("a_00001_0930.pcapng", &start), ("a_00003_0931.pcapng", &end)]);
     holed.unwrap().warns_only("Nothing was captured for 10.");
+    let (start, end) = (&MATCH[..500], &MATCH[520..]);
+    for names in [["b.pcap4", "b.pcap6"], ["b_00004_0930.pcapng", "b_00006_0930.pcapng"]] {
+        open([(names[0], start), (names[1], end)]).unwrap().warns_only("Nothing was captured for 0.");
+    }
+    assert_eq!(open([("b.pcap4", start), ("b.pcap5", end)]).unwrap().warnings, [""; 0]);
 }
 
 /// A ring of two files that lacks the seconds from 20 to 26, beside any whole captures.

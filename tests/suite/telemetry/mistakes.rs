@@ -92,6 +92,12 @@ fn wrong_units_clocks_and_numbers_are_refused() {
         })
     };
     assert_refused(&changed("", "t", |t| t * 1000.0), "not in milliseconds");
+    let shots_alone = emitted(|kind, fields| match (kind, fields["t"].as_f64()) {
+        ("tick", _) => *fields = Value::Null,
+        (_, Some(t)) => fields["t"] = (t * 1000.0 + if kind == "judged" { 40.0 } else { 0.0 }).into(),
+        _ => {}
+    });
+    assert_refused(&shots_alone, "not in milliseconds");
     assert_refused(&changed("fired", "shown", |t| t + 500.0), "on the server's game clock");
     assert_refused(&changed("judged", "shot", |shot| shot + 1000.0), "send the client's number");
 }

@@ -7,8 +7,8 @@ use crate::recording::{Error, Notice};
 
 /// Fewer cases than this may be chance.
 const ENOUGH: u64 = 8;
-/// No game ticks this slowly, and in milliseconds nearly every game seems to.
-const SLOWEST_TICK: Seconds = 4.0;
+/// No game ticks or judges this slowly, and in milliseconds nearly every game seems to.
+const SLOWEST: Seconds = 4.0;
 /// No server tests a moment this far from the one on screen.
 const FURTHEST_REWIND: Seconds = 10.0;
 const MOST_OPEN: usize = 1 << 16;
@@ -22,9 +22,21 @@ impl Tally {
         *if is_so { &mut self.0 } else { &mut self.1 } += 1;
     }
 
+    fn total(&self) -> u64 {
+        self.0 + self.1
+    }
+
     fn always(&self) -> bool {
         self.0 >= ENOUGH && self.1 == 0
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Half {
+    is_clients: bool,
+    t: Seconds,
+    /// The one shown, or tested.
+    moment: Option<Seconds>,
 }
 
 #[derive(Debug, Default)]
@@ -34,9 +46,10 @@ pub struct Mistakes {
     only_claims: bool,
     last_tick: Option<Seconds>,
     slow_ticks: Tally,
-    /// The halves of shots that lack their other: whether it is the client's, and its moment.
-    open: FxHashMap<(u32, i64), (bool, Option<Seconds>)>,
-    paired: u64,
+    /// The halves of shots that lack their other.
+    open: FxHashMap<(u32, i64), Half>,
+    /// Of every shot with both halves.
+    slow_verdicts: Tally,
     far_rewinds: Tally,
     server_hits: Tally,
 }
@@ -50,41 +63,45 @@ impl Mistakes {
             }
             Event::Tick(tick) => {
                 if let Some(last) = self.last_tick.replace(tick.t).filter(|last| tick.t > *last) {
-                    self.slow_ticks.count(tick.t - last >= SLOWEST_TICK);
+                    self.slow_ticks.count(tick.t - last >= SLOWEST);
                 }
             }
-            Event::Fired(fired) => self.half((fired.player, fired.shot), true, fired.shown),
+            Event::Fired(fired) => self
+                .half((fired.player, fired.shot), Half { is_clients: true, t: fired.t, moment: fired.shown }),
             Event::Judged(judged) => {
                 self.server_hits.count(judged.hit == Some(true));
-                self.half((judged.player, judged.shot), false, judged.used.or(judged.asked));
+                let moment = judged.used.or(judged.asked);
+                self.half((judged.player, judged.shot), Half { is_clients: false, t: judged.t, moment });
             }
             _ => {}
         }
     }
 
-    fn half(&mut self, shot: (u32, i64), is_clients: bool, moment: Option<Seconds>) {
-        if let Some((_, other)) = self.open.remove(&shot).filter(|(side, _)| *side != is_clients) {
-            self.paired += 1;
-            if let Some((one, other)) = moment.zip(other) {
+    fn half(&mut self, shot: (u32, i64), half: Half) {
+        if let Some(other) = self.open.remove(&shot).filter(|other| other.is_clients != half.is_clients) {
+            self.slow_verdicts.count(half.t - other.t >= SLOWEST);
+            if let Some((one, other)) = half.moment.zip(other.moment) {
                 self.far_rewinds.count((one - other).abs() > FURTHEST_REWIND);
             }
         } else if self.open.len() < MOST_OPEN {
-            self.open.insert(shot, (is_clients, moment));
+            self.open.insert(shot, half);
         }
     }
 
     /// Once all is read: an error if the results would be wrong, and warnings if they may be.
     pub fn conclude(&self) -> Result<Vec<Notice>, Error> {
         let mut unpaired = FxHashMap::<u32, [u64; 2]>::default();
-        for (&(player, _), &(is_clients, _)) in &self.open {
-            unpaired.entry(player).or_default()[usize::from(is_clients)] += 1;
+        for (&(player, _), half) in &self.open {
+            unpaired.entry(player).or_default()[usize::from(half.is_clients)] += 1;
         }
-        if self.slow_ticks.always() {
+        if self.slow_ticks.always() || self.slow_verdicts.always() {
             return Err(Error::new(
-                "the telemetry's ticks are all seconds apart; give times in seconds, not in milliseconds",
+                "the telemetry's ticks or verdicts all take seconds; give times in seconds, not in milliseconds",
             ));
         }
-        if self.paired == 0 && unpaired.values().any(|halves| halves.iter().all(|count| *count >= ENOUGH)) {
+        if self.slow_verdicts.total() == 0
+            && unpaired.values().any(|halves| halves.iter().all(|count| *count >= ENOUGH))
+        {
             return Err(Error::new(
                 "no `judged` has the `shot` number of any `fired`; send the client's number with the shot",
             ));
@@ -100,7 +117,9 @@ impl Mistakes {
                 r#"Start it with {"lagscope":{"version":1,"up":"y"}}, or with "z"."#,
             )
         });
-        let lacks_misses = self.server_hits.always() && unpaired.values().any(|[_, fired]| *fired > 0);
+        let (Tally(hits, misses), unjudged) =
+            (&self.server_hits, unpaired.values().map(|[_, fired]| fired).sum::<u64>());
+        let lacks_misses = *misses == 0 && unjudged.min(*hits) > 0 && hits + unjudged >= ENOUGH;
         let no_misses = (lacks_misses && !self.only_claims).then(|| {
             Notice::new(
                 "The server logged hits and never a miss, so each shot that it left out counts as lost.",
