@@ -139,7 +139,8 @@ impl MatchSummary {
             simulated: game_match.simulated,
             start_s: (game_match.start - recording.start()).secs(),
             length_s: (game_match.end - game_match.start).secs(),
-            tick_hz: (game_match.tick > Span::ZERO).then(|| 1.0 / game_match.tick.secs()),
+            tick_hz: (game_match.tick > Span::ZERO && !game_match.tick_is_assumed)
+                .then(|| 1.0 / game_match.tick.secs()),
             rewind,
             facts: game_match.facts.clone(),
             limits: game_match.limits.clone(),

@@ -63,6 +63,8 @@ pub struct Match {
     pub scenario: Option<Arc<str>>,
     /// The usual time between two updates from the server.
     pub tick: Span,
+    /// Whether `tick` is only a stand-in, which must not be shown.
+    pub tick_is_assumed: bool,
     /// True samples further apart than this have a gap between them, not a line.
     pub longest_step: Span,
     /// How the server judges shots, where that is known.

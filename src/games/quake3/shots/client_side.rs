@@ -73,7 +73,11 @@ impl Sight {
     }
 
     fn figure(&self, id: PlayerId, viewer: &Viewer, game: &Match) -> Option<Figure> {
-        let slack = if viewer.arrivals == Basis::Observed { SEEN_SLACK } else { ESTIMATED_SLACK };
+        let slack = match viewer.arrivals {
+            Basis::Observed => SEEN_SLACK,
+            Basis::Modelled if self.firing.command.follows_lost_packet => ESTIMATED_SLACK * 3,
+            Basis::Modelled => ESTIMATED_SLACK,
+        };
         let (at, render) =
             (self.firing.command.shown, RenderTime::showing(server_time(self.firing.command.input.time)));
         let all = game.drawn(viewer, id, &[at - slack, at, at + slack].map(|at| Frame { at, render }));

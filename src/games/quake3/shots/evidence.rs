@@ -9,9 +9,7 @@ use crate::games::quake3::server_time;
 use crate::games::quake3::settings::Family;
 use crate::games::quake3::transit::Arrival;
 use crate::netcode::{Mode, Span};
-use crate::recording::{
-    Basis, Fact, Fault, Journey, Match, Notice, PlayerId, Shot, Side, Starvation, Verdict,
-};
+use crate::recording::{Basis, Fact, Fault, Journey, Match, Notice, PlayerId, Shot, Side, Verdict};
 
 /// Cutting the origin and then the muzzle to whole numbers moves it by less than two units on each axis.
 const MUZZLE_ROUNDING: f32 = 3.5;
@@ -222,8 +220,7 @@ impl Case<'_> {
                 TELEMETRY,
             ),
             (
-                contenders().any(|it| it.margins.0 < 0.0 && it.margins.1 >= 0.0)
-                    || self.turns_on_a_guessed_loss(shot),
+                contenders().any(|it| it.margins.0 < 0.0 && it.margins.1 >= 0.0),
                 "The verdict on screen turns on whether, or just when, a snapshot arrived.",
                 "Capture at the client.",
             ),
@@ -335,15 +332,6 @@ impl Case<'_> {
                     it.rewound.present.alive && !(it.rewound.is_exact && it.margin < -CLEAR_MARGIN)
                 }),
             }
-    }
-
-    /// From the server a loss is only inferred, and one snapshot more or less would move the target past the ray.
-    fn turns_on_a_guessed_loss(&self, shot: &Shot) -> bool {
-        let is_guessed = shot.guess.is_some_and(|guess| {
-            guess.mode != Mode::Interpolated && guess.starved == Some((Starvation::Lost, Basis::Modelled))
-        });
-        let step = shot.velocity.map_or(0.0, |velocity| velocity.length() * self.game.tick.secs() as f32);
-        is_guessed && self.figure(shot.subject).is_some_and(|figure| figure.margin.abs() < step)
     }
 
     fn turns_on_extrapolation(&self, shot: &Shot) -> bool {

@@ -31,6 +31,8 @@ pub struct Command {
     pub seal: Option<Seal>,
     /// The capture lacks commands just before it.
     pub follows_gap: bool,
+    /// The packet before its own is missing, and with it the word on which snapshots the client had.
+    pub follows_lost_packet: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -143,6 +145,7 @@ impl Log {
         }
         let Some(&sent) = moments.last() else { return };
         let key = self.solved.filter(|solved| Some(solved.0) == seal).map(|solved| solved.1);
+        let follows_lost_packet = follows_gap;
         let mut follows_gap = follows_gap && old.is_empty();
         for (&input, moment) in new.iter().zip(moments.windows(2)) {
             // The server runs only the first of the commands that share a time.
@@ -160,6 +163,7 @@ impl Log {
                     arrival: passage.arrival,
                     seal,
                     follows_gap,
+                    follows_lost_packet,
                 });
             }
         }
