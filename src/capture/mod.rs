@@ -31,6 +31,13 @@ use reading::Reading;
 use silence::{Piped, Silence};
 use worker::Worker;
 
+/// Like [`open`] on a pipe from a running capture: a long silence is taken for a quiet link.
+///
+/// That is a guess, which a stalled writer makes wrong, so it is only for someone who is watching.
+pub fn follow(pipe: Input) -> Result<Box<dyn Feed>, Error> {
+    Ok(Box::new(Piped(open(&[pipe])?, Silence::default())))
+}
+
 /// Starts reading captures of one match, on a thread of their own.
 ///
 /// Rotated files are joined and captures from several places merged. If they turn out to be of different
@@ -48,11 +55,7 @@ pub fn open(inputs: &[Input]) -> Result<Box<dyn Feed>, Error> {
         [] => return Err(Error::new("no capture was given")),
         [only] => {
             let mut reading = Reading::new(inputs);
-            let worker = Worker::spawn(only.is_stream(), move || reading.next_batch())?;
-            if only.is_stream() {
-                return Ok(Box::new(Piped(worker, Silence::default())));
-            }
-            worker
+            Worker::spawn(only.is_stream(), move || reading.next_batch())?
         }
         _ => {
             let (inputs, mut weave) = (inputs.to_vec(), None);

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::worker::{Delivery, Worker};
+use super::worker::Delivery;
 use super::{Batch, Feed};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Notice, Progress};
@@ -44,7 +44,7 @@ impl Silence {
 }
 
 /// A capture from another program. Nothing but its silence says that the link is quiet.
-pub(super) struct Piped(pub Worker, pub Silence);
+pub(super) struct Piped(pub Box<dyn Feed>, pub Silence);
 
 impl Feed for Piped {
     fn next_batch(&mut self) -> Delivery {

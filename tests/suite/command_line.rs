@@ -106,3 +106,18 @@ fn every_subcommand_has_examples_and_completions() {
         assert!(completions.contains(name));
     }
 }
+
+#[test]
+fn a_tick_that_was_never_logged_is_not_reported() {
+    let scratch = tempfile::tempdir().unwrap();
+    let log = scratch.path().join("log").display().to_string();
+    let sample =
+        fs::read_to_string(crate::support::root().join("tests/suite/telemetry/version-1.jsonl")).unwrap();
+    let shots = sample.lines().filter(|line| line.contains(r#""fired""#) || line.contains(r#""judged""#));
+    fs::write(&log, shots.collect::<Vec<_>>().join("\n")).unwrap();
+    let report = report(&[&log]);
+    assert!(
+        report["shots"]["judged"].as_u64() > Some(0) && report["matches"][0]["tick_hz"].is_null(),
+        "{report}"
+    );
+}

@@ -13,7 +13,6 @@ mod robustness;
 mod sauerbraten;
 mod sessions;
 mod simulate;
-#[allow(dead_code)]
 mod support;
 mod telemetry;
 mod transports;

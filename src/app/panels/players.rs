@@ -211,11 +211,11 @@ fn details(ui: &mut Ui, link: &LinkSummary) {
         let parts = [
             Some(format!("{} packets", direction.packets)),
             direction.packets_per_s.map(|rate| format!("{rate:.0} a second")),
-            Some(
-                direction
-                    .lost
-                    .map_or("loss cannot be counted from here".into(), |lost| format!("{lost} lost")),
-            ),
+            Some(match (direction.lost, direction.loss_percent) {
+                (Some(lost), _) => format!("{lost} lost"),
+                (None, Some(percent)) => format!("about {percent:.1}% lost"),
+                (None, None) => "loss cannot be told from here".into(),
+            }),
             direction.reordered.filter(|count| *count > 0).map(|count| format!("{count} reordered")),
             direction.longest_stall_ms.map(|millis| format!("longest stall {millis:.0} ms")),
         ];

@@ -100,7 +100,7 @@ impl Target {
         match &self.ssh {
             Some(ssh) => ssh.open(&scope, stop),
             None if !self.is_piped() => capture::live::open(&scope, stop),
-            None if self.scope.ports.is_empty() => capture::open(&[Input::path("-")]),
+            None if self.scope.ports.is_empty() => capture::follow(Input::path("-")),
             None => {
                 Err(Error::new("--port cannot narrow standard input; use --server, or filter in tcpdump"))
             }

@@ -50,7 +50,7 @@ fn every_rail_outcome_is_right_from_the_client_and_from_both_ends() {
 fn the_server_alone_shows_the_shots_of_every_client() {
     let pairs: Vec<_> = [5, 6].into_iter().flat_map(|id| whole(&AT_SERVER, "lossy-20hz", id)).collect();
     let (wrong, wrong_and_certain) = mistakes(&pairs);
-    assert!(pairs.len() == 70 && wrong <= 3 && wrong_and_certain <= 1, "{wrong} {wrong_and_certain}");
+    assert!(pairs.len() == 70 && wrong <= 3 && wrong_and_certain == 0, "{wrong} {wrong_and_certain}");
 }
 
 #[test]

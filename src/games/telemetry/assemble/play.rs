@@ -41,6 +41,7 @@ impl Play {
             game: NAME,
             has_game_clock: true,
             tick: USUAL_TICK,
+            tick_is_assumed: true,
             start: at,
             end: at,
             ..Match::default()

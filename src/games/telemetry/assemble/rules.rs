@@ -73,7 +73,7 @@ impl Rules {
         game_match.simulated = header.simulated;
         game_match.scenario = header.scenario.as_deref().map(Into::into);
         game_match.rewind = header.rewind.map(Into::into);
-        self.pace(game_match, game_match.tick);
+        self.pace(game_match, None);
         for (label, value) in &header.settings {
             Fact::new(printable(label), value, Basis::Observed).set_in(&mut game_match.facts);
         }
@@ -83,8 +83,10 @@ impl Rules {
     }
 
     /// Sets the tick to the header's, or else to the one measured.
-    pub fn pace(&self, game_match: &mut Match, measured: Span) {
-        game_match.tick = self.header.tick.map(span).filter(|tick| *tick > Span::ZERO).unwrap_or(measured);
+    pub fn pace(&self, game_match: &mut Match, measured: Option<Span>) {
+        if let Some(tick) = self.header.tick.map(span).filter(|tick| *tick > Span::ZERO).or(measured) {
+            (game_match.tick, game_match.tick_is_assumed) = (tick, false);
+        }
         let usual = (game_match.tick * 4).max(Span::from_millis(500));
         game_match.longest_step =
             self.header.longest_step.map(span).filter(|step| *step > Span::ZERO).unwrap_or(usual);

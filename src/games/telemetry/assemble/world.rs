@@ -90,7 +90,7 @@ impl World {
         }
         if self.steps.len() > measured {
             self.steps.sort_unstable();
-            rules.pace(game_match, self.steps[self.steps.len() / 2]);
+            rules.pace(game_match, Some(self.steps[self.steps.len() / 2]));
         }
     }
 
