@@ -14,7 +14,7 @@ use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Error, Notice, Progress, printable};
 
 /// Waking at this period, rather than for each packet, costs next to nothing at any packet rate.
-const POLL: Duration = Duration::from_millis(6);
+const POLL: Duration = Duration::from_millis(10);
 /// How long Linux may gather packets before it hands them over.
 const GATHER_MS: i32 = 4;
 const BUFFER_BYTES: i32 = 64 << 20;
