@@ -142,7 +142,8 @@ impl Dialog {
         let target = Target { record: record.map(Into::into), ..Target::default() };
         let scope = |interface| {
             let words = self.ports.split([',', ' ']).filter(|word| !word.is_empty());
-            let ports: Option<_> = words.map(|word| word.parse().ok().filter(|port| *port > 0)).collect();
+            let ports: Option<_> =
+                words.map(|word| word.parse::<u16>().ok().filter(|port| *port > 0)).collect();
             ports.map(|ports| Scope { interface, ports }).ok_or("Ports are numbers from 1 to 65535.")
         };
         Ok(match self.place {
