@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::quantile;
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Basis, Counts, Direction, Fate, Link, Packet};
 
@@ -57,12 +58,6 @@ const SHORTEST_STALL: Span = Span::from_millis(100);
 
 fn count<S: serde::Serializer>(stalls: &[Stall], out: S) -> Result<S::Ok, S::Error> {
     stalls.len().serialize(out)
-}
-
-/// The value that a share of the values lie at or below. It reorders them.
-pub(super) fn quantile(values: &mut [f32], share: f64) -> Option<f64> {
-    let rank = (values.len().checked_sub(1)? as f64 * share).round() as usize;
-    Some(f64::from(*values.select_nth_unstable_by(rank, f32::total_cmp).1))
 }
 
 impl LinkHealth {

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::health::quantile;
-use super::{Diagnosis, Findings, LinkHealth, PlayerKey, ScreenTally, ShotTally};
+use super::{Diagnosis, Findings, LinkHealth, PlayerKey, ScreenTally, ShotTally, quantile};
 use crate::netcode::{CaptureTime, Mode, Span};
 use crate::recording::{
     Fact, Link, LinkId, Match, MatchId, Notice, PlayerId, Recording, RewindRule, Vantage,

@@ -45,7 +45,7 @@ impl Viewer {
                 return self.frame_at(at);
             }
             if at > known_active_until {
-                known_active_until = self.updates.latest(at)?.at + LONGEST_SILENCE;
+                known_active_until = self.active_until(at)?;
             }
             (at <= known_active_until).then_some(Frame { at, render: RenderTime(at.0) })
         };
@@ -55,13 +55,17 @@ impl Viewer {
     /// The frame that the client would have drawn at a moment; `None` if it is not known to be drawing.
     pub fn frame_at(&self, at: CaptureTime) -> Option<Frame> {
         if self.frames.is_empty() {
-            let heard = self.updates.latest(at)?.at;
-            return (at - heard <= LONGEST_SILENCE).then_some(Frame { at, render: RenderTime(at.0) });
+            return (at <= self.active_until(at)?).then_some(Frame { at, render: RenderTime(at.0) });
         }
         let last = self.frames.latest(at).filter(|last| at - last.at <= LONGEST_SILENCE)?;
         let ahead = last.render + (at - last.at);
         let render = self.frames.next(at).map_or(ahead, |next| ahead.min(next.render.max(last.render)));
         Some(Frame { at, render })
+    }
+
+    /// Where frames are not revealed: how long the last update by `at` shows the client to be drawing.
+    fn active_until(&self, at: CaptureTime) -> Option<CaptureTime> {
+        Some(self.updates.latest(at)?.at + LONGEST_SILENCE)
     }
 
     /// The first frame in a range, or the first update if frames are not revealed.

@@ -1,10 +1,6 @@
 use serde::Serialize;
 
-/// Reorders `values`.
-pub(super) fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
-    let rank = (values.len().checked_sub(1)? as f64 * share).round() as usize;
-    Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
-}
+use crate::analysis::quantile;
 
 /// The 1st percentile, the median and the 99th percentile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]

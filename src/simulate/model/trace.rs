@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::dice::{Dice, scaled};
+use crate::analysis::quantile;
 use crate::netcode::{CaptureTime, ServerTime, Span};
 use crate::recording::{PlayerId, Starvation, Update};
 use crate::simulate::scenario::Link;
-use crate::simulate::statistics::quantile;
 
 /// The quickest update is sought among this many on either side, so that it follows a drifting clock.
 const NEIGHBOURS: usize = 32;

@@ -5,14 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Changes, Knob};
-use crate::analysis::{DirectionHealth, LinkHealth};
+use crate::analysis::{DirectionHealth, LinkHealth, quantile};
 use crate::netcode::{CaptureTime, DrawRule, Frame, Mode, Received, RenderTime, ServerTime, Span, State};
 use crate::recording::{Match, PlayerId, Recording, RewindRule, Viewer};
 use crate::simulate::model::{Dice, Kept, Line, Network, Trace};
 use crate::simulate::scenario::{
     Authority, Client, Connection, Drawing, Link, LostShot, Rewinding, Scenario, Server, Wait, WhenDry,
 };
-use crate::simulate::statistics::quantile;
 
 /// Of IPv4 and UDP.
 const HEADER_BYTES: f64 = 28.0;

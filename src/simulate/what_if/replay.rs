@@ -10,12 +10,11 @@ use super::measure::Baseline;
 use super::paths::Recorded;
 use super::reshoot::Anchor;
 use super::{Change, Changes, Costs, Knob, Look};
-use crate::analysis::{Outcome, judge};
+use crate::analysis::{Outcome, judge, quantile};
 use crate::netcode::{CaptureTime, Frame, Span};
 use crate::recording::{Match, MatchId, PlayerId, Recording, Shot};
 use crate::simulate::model::{Network, Seat};
 use crate::simulate::scenario::Drawing;
-use crate::simulate::statistics::quantile;
 
 /// What a replay takes for granted.
 pub const ASSUMPTIONS: [&str; 3] = [

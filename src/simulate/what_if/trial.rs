@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::analysis::Outcome;
+use crate::analysis::{Outcome, quantile};
 use crate::netcode::{CaptureTime, Drawn, Frame, Mode, ServerTime, Span, Vec3};
 use crate::recording::{Match, PlayerId, Update, Viewer};
 use crate::simulate::model::{Missing, Network, Paths, Seat};
 use crate::simulate::scenario::Authority;
-use crate::simulate::statistics::{Share, Spread, quantile};
+use crate::simulate::statistics::{Share, Spread};
 
 /// Clocks drift, so send delays are sampled at this many phases of a client against the server.
 const PHASES: i64 = 33;
