@@ -111,6 +111,18 @@ impl Batch {
         self.payloads.len()
     }
 
+    /// In batches of at most `most` datagrams. What else it tells goes with the first.
+    pub(crate) fn cut(mut self, most: usize) -> Vec<Self> {
+        let piece = |headers: &[(Datagram<'static>, Range<usize>)]| {
+            let mut piece = Self::default();
+            headers.iter().for_each(|entry| piece.push(self.datagram(entry)));
+            piece
+        };
+        let later: Vec<Self> = self.headers.chunks(most).skip(1).map(piece).collect();
+        self.headers.truncate(most);
+        std::iter::once(self).chain(later).collect()
+    }
+
     /// Adds the batch that follows this one.
     pub(super) fn append(&mut self, mut next: Self) {
         next.iter().for_each(|datagram| self.push(datagram));

@@ -23,13 +23,13 @@ pub use container::is_capture;
 pub use datagram::{Batch, Datagram, FarEnd, Feed, Hole, Sighting};
 pub use input::{Input, Reader};
 pub(crate) use merge::Clock;
+pub(crate) use worker::Worker;
 pub(crate) use writer::Writer;
 
 use crate::recording::Error;
 use merge::Weave;
 use reading::Reading;
 use silence::{Piped, Silence};
-use worker::Worker;
 
 /// Like [`open`] on a pipe from a running capture: a long silence is taken for a quiet link.
 ///
@@ -55,11 +55,11 @@ pub fn open(inputs: &[Input]) -> Result<Box<dyn Feed>, Error> {
         [] => return Err(Error::new("no capture was given")),
         [only] => {
             let mut reading = Reading::new(inputs);
-            Worker::spawn(only.is_stream(), move || reading.next_batch())?
+            Worker::spawn("capture", only.is_stream(), move || reading.next_batch())?
         }
         _ => {
             let (inputs, mut weave) = (inputs.to_vec(), None);
-            Worker::spawn(false, move || match &mut weave {
+            Worker::spawn("capture", false, move || match &mut weave {
                 Some(weave) => Weave::next_batch(weave),
                 None => weave.insert(merge::prepare(&inputs)?).next_batch(),
             })?

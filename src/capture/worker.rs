@@ -13,17 +13,21 @@ const FILE_BATCHES_AHEAD: usize = 4;
 const LIVE_BATCHES_AHEAD: usize = 512;
 const CATCH_UP_DATAGRAMS: usize = 8192;
 
-pub(super) type Delivery = Result<(Batch, Progress), Error>;
+pub(crate) type Delivery = Result<(Batch, Progress), Error>;
 
 /// The thread ends by itself at its next batch once this is dropped.
-pub(super) struct Worker {
+pub(crate) struct Worker {
     batches: Receiver<Delivery>,
     progress: Progress,
 }
 
 impl Worker {
     /// Calls `next` until it fails or is done.
-    pub fn spawn(is_live: bool, mut next: impl FnMut() -> Delivery + Send + 'static) -> Result<Self, Error> {
+    pub fn spawn(
+        name: &str,
+        is_live: bool,
+        mut next: impl FnMut() -> Delivery + Send + 'static,
+    ) -> Result<Self, Error> {
         let ahead = if is_live { LIVE_BATCHES_AHEAD } else { FILE_BATCHES_AHEAD };
         let (sender, batches) = crossbeam_channel::bounded(ahead);
         let work = move || {
@@ -35,7 +39,7 @@ impl Worker {
                 }
             }
         };
-        std::thread::Builder::new().name("capture".into()).spawn(work).map_err(Error::new)?;
+        std::thread::Builder::new().name(name.into()).spawn(work).map_err(Error::new)?;
         Ok(Self { batches, progress: Progress::Reading(0.0) })
     }
 

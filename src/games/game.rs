@@ -64,4 +64,19 @@ pub trait Decoder: Send {
 
     /// No more is coming: adds the remaining shots, with unknown verdicts if need be, and ends each match.
     fn finish(&mut self, recording: &mut Recording);
+
+    /// Asked after each batch of a file. A decoder with much work that needs only the bytes gives one, once.
+    fn scout(&mut self) -> Option<Box<dyn Scout>> {
+        None
+    }
+}
+
+/// Sees a server's datagrams before its [`Decoder`] does, on another thread, to prepare work for it.
+///
+/// It may miss any of them, so no result may depend on it.
+pub trait Scout: Send {
+    fn see(&mut self, datagram: &Datagram);
+
+    /// The decoder is about to get the datagrams seen so far. False if it has gone.
+    fn hand_over(&mut self) -> bool;
 }

@@ -7,13 +7,14 @@ mod game;
 pub mod quake3;
 mod router;
 pub mod sauerbraten;
+mod scouting;
 mod teeworlds;
 pub mod telemetry;
 mod udp;
 pub mod unreal;
 mod waiting;
 
-pub use game::{Decoder, Demos, Game, Profile};
+pub use game::{Decoder, Demos, Game, Profile, Scout};
 pub use router::{Router, Tap};
 
 /// Every game and transport that is understood, the most particular first.

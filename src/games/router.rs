@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 use rustc_hash::FxHashMap;
 
 use super::drops::Drops;
+use super::scouting::{Scouting, Scouts};
 use super::udp::{self, AnyUdp};
 use super::waiting::{Next, Waiting};
 use super::{Decoder, GAMES, Game};
@@ -34,7 +35,7 @@ struct Server {
 
 /// Finds the games in a [`Feed`] and decodes them.
 pub struct Router {
-    feed: Box<dyn Feed>,
+    feed: Scouting,
     only_server: Option<SocketAddr>,
     /// No datagram has passed that filter yet.
     is_all_filtered: bool,
@@ -57,7 +58,7 @@ impl Router {
     /// With `only_server`, datagrams that are neither to nor from it are only counted.
     pub fn new(feed: Box<dyn Feed>, only_server: Option<SocketAddr>) -> Self {
         Self {
-            feed,
+            feed: Scouting::new(feed),
             only_server,
             is_all_filtered: true,
             tap: None,
@@ -244,6 +245,12 @@ impl Router {
         recording.settled = settled.max(recording.settled.min(Some(recording.end() + Span(1))));
     }
 
+    fn send_out_scouts(&mut self, last: Batch) -> Result<(), Error> {
+        let scouts: Scouts =
+            self.servers.iter_mut().filter_map(|it| Some((it.address, it.decoder.scout()?))).collect();
+        if scouts.is_empty() { Ok(()) } else { self.feed.add(scouts, last) }
+    }
+
     fn release_due(&mut self, now: CaptureTime, recording: &mut Recording) {
         while let Some(flow) = self.waiting.due(now) {
             if self.waiting.has_news(flow) {
@@ -278,7 +285,10 @@ impl Source for Router {
         if let Some(until) = batch.seems_quiet_until.filter(|&until| until >= self.next_step) {
             self.step_in_silence(until, recording);
         }
-        batch.warnings.into_iter().for_each(|warning| recording.warn(warning));
+        batch.warnings.drain(..).for_each(|warning| recording.warn(warning));
+        if let Progress::Reading(_) = progress {
+            self.send_out_scouts(batch)?;
+        }
         if progress == Progress::Done {
             self.stop(recording);
             if let Some(server) = self.only_server.filter(|_| self.is_all_filtered) {

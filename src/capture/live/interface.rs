@@ -61,7 +61,7 @@ pub fn open(scope: &Scope, stop: &Stop) -> Result<Box<dyn Feed>, Error> {
     }
     let slicer = Slicer::new(format!("on {}", scope.interface.as_deref().unwrap_or("every interface")));
     let mut poller = Poller { listeners, slicer, stop: stop.clone(), is_behind: false };
-    Ok(Box::new(Worker::spawn(true, move || poller.next_batch())?))
+    Ok(Box::new(Worker::spawn("capture", true, move || poller.next_batch())?))
 }
 
 fn explain(name: &str, error: &pcap::Error) -> Error {

@@ -109,7 +109,7 @@ impl Ssh {
 
 fn read(output: ChildStdout, name: String) -> Result<Worker, Error> {
     let (input, mut reading) = (Input::stream(name, output), None);
-    Worker::spawn(true, move || match &mut reading {
+    Worker::spawn("capture", true, move || match &mut reading {
         Some(reading) => Reading::next_batch(reading),
         None => match input.head() {
             Ok(head) if is_capture(&head) => {

@@ -1,11 +1,12 @@
 //! One connection's netchan: which variant it is, its keys, and the messages that they open.
 
 use super::unlock::{Locked, Locksmith};
-use super::wire::client::{ClientMessage, Lead, key_of_command};
-use super::wire::netchan::{self, Fragments, Header, Variant, ahead};
-use super::wire::server::{self, ServerMessage};
-use super::wire::snapshots::Snapshots;
+use super::wire::client::{Lead, key_of_command};
+use super::wire::messages::Message;
+use super::wire::netchan::{Fragments, Header, Variant, ahead};
+use super::wire::scrambling::{Unscrambler, clear_bytes};
 use super::wire::text::CommandLog;
+use super::wire::{Malformed, server};
 use crate::transport::Way;
 
 /// Sequences further than this from the newest are strays, until one follows another.
@@ -13,10 +14,9 @@ const NEAR: std::ops::Range<i32> = -128..1024;
 /// A key that was worked out, and then fails this many messages in a row, was wrong.
 const FAILURES_TO_DOUBT: u32 = 4;
 
-/// What became of one datagram's contents.
+/// Why a datagram gave no message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reading {
-    Message,
+pub enum Unread {
     /// A fragment that does not complete its message.
     Partial,
     Locked,
@@ -42,13 +42,8 @@ pub enum Seal {
 
 #[derive(Debug, Default)]
 pub struct Channel {
-    pub snapshots: Snapshots,
-    pub down: ServerMessage,
-    pub up: ClientMessage,
     /// Of the latest datagram from the client, if that was no fragment or completed its message.
     pub lead: Option<Lead>,
-    /// Of the latest message from the client.
-    pub seal: Option<Seal>,
     /// By the way that they were sent.
     pub logs: [CommandLog; 2],
     pub feed: Option<u32>,
@@ -61,7 +56,7 @@ pub struct Channel {
 
     stray: [Option<u32>; 2],
     fragments: [Fragments; 2],
-    plain: Vec<u8>,
+    unscramblers: [Unscrambler; 2],
     locksmiths: [Locksmith; 2],
     /// The low byte of the challenge, where that has been worked out.
     found_challenge: Option<u8>,
@@ -86,7 +81,8 @@ impl Channel {
     }
 
     /// Whether a datagram is this connection's. It settles the variant too.
-    pub fn admit(&mut self, way: Way, header: &Header, is_whole: bool) -> Belonging {
+    pub fn admit(&mut self, header: &Header, is_whole: bool) -> Belonging {
+        let way = header.way();
         if self.is_signed(header) {
             self.is_ioq3 = true;
         } else if self.implied_challenge.is_some_and(|challenge| header.has_checksum_of(challenge))
@@ -124,54 +120,58 @@ impl Channel {
         Belonging::Ours
     }
 
-    /// Reads a datagram into [`Self::down`] or [`Self::up`].
-    pub fn read(&mut self, way: Way, header: &Header, is_whole: bool) -> Reading {
+    /// Gets at the plain bytes of the message that a datagram holds or completes, and has `read` read them.
+    #[inline]
+    pub fn read<'a>(
+        &mut self,
+        header: &Header,
+        is_whole: bool,
+        read: impl FnOnce(&[u8]) -> Result<Message<'a>, Malformed>,
+    ) -> Result<Message<'a>, Unread> {
+        let way = header.way();
         self.lead = None;
-        let Some(body) = header.body(self.variant()) else { return Reading::Cut };
+        let body = header.body(self.variant()).ok_or(Unread::Cut)?;
         if !is_whole {
-            let has_lead = way == Way::Up && !header.is_fragment && body.len() >= netchan::clear_bytes(way);
+            let has_lead = way == Way::Up && !header.is_fragment && body.len() >= clear_bytes(way);
             self.lead = has_lead.then(|| Lead::of(body));
-            return Reading::Cut;
+            return Err(Unread::Cut);
         }
         let joined;
-        let message = if header.is_fragment {
-            joined = self.fragments[way as usize].add(header.sequence, body);
-            let Some(joined) = &joined else { return Reading::Partial };
-            joined
+        let bytes = if header.is_fragment {
+            joined = self.fragments[way as usize].add(header.sequence, body).ok_or(Unread::Partial)?;
+            &joined
         } else {
             body
         };
-        self.lead = (way == Way::Up).then(|| Lead::of(message));
-        if !self.is_ioq3 && !self.unscramble(way, header.sequence, message) {
-            return Reading::Locked;
-        }
-        let message = if self.is_ioq3 { message } else { &self.plain };
-        let is_sound = match self.lead {
-            None => {
-                self.down.read(message, header.sequence, &mut self.snapshots).is_ok() && self.down.is_exact
-            }
-            Some(lead) => {
-                let text = self.logs[Way::Down as usize].text(lead.server_command);
-                self.seal = match (text, self.feed) {
-                    (None, _) => Some(Seal::Command(lead.server_command)),
-                    (_, None) => Some(Seal::Feed),
-                    _ => None,
-                };
-                let key = self.feed.unwrap_or(0) ^ text.map_or(0, key_of_command);
-                self.up.read(message, key).is_ok() && self.up.is_exact
-            }
+        self.lead = (way == Way::Up).then(|| Lead::of(bytes));
+        let plain = if self.is_ioq3 {
+            bytes
+        } else {
+            self.unscramble(way, header.sequence, bytes).ok_or(Unread::Locked)?
         };
+        let message = read(plain).ok().filter(|message| message.is_exact());
         let failures = &mut self.failures[way as usize];
-        *failures = if is_sound { 0 } else { failures.saturating_add(1) };
+        *failures = if message.is_some() { 0 } else { failures.saturating_add(1) };
         if *failures == FAILURES_TO_DOUBT {
             self.locksmiths[way as usize].forget_key();
             self.found_challenge = None;
         }
-        if is_sound { Reading::Message } else { Reading::Malformed }
+        message.ok_or(Unread::Malformed)
     }
 
-    /// Puts a legacy message in `plain`, if its key has been seen or can be worked out.
-    fn unscramble(&mut self, way: Way, sequence: u32, message: &[u8]) -> bool {
+    /// As much as is known of the rest of the key of a message's user commands, and what is not.
+    pub fn input_key(&self, lead: Lead) -> (u16, Option<Seal>) {
+        let text = self.logs[Way::Down as usize].text(lead.server_command);
+        let seal = match (text, self.feed) {
+            (None, _) => Some(Seal::Command(lead.server_command)),
+            (_, None) => Some(Seal::Feed),
+            _ => None,
+        };
+        ((self.feed.unwrap_or(0) ^ text.map_or(0, key_of_command)) as u16, seal)
+    }
+
+    /// A legacy message, if its key has been seen or can be worked out.
+    fn unscramble(&mut self, way: Way, sequence: u32, message: &[u8]) -> Option<&[u8]> {
         let (salt, command) = match self.lead {
             Some(lead) => ((lead.server_id ^ lead.acknowledged) as u8, lead.server_command),
             None => (sequence as u8, server::acknowledged_command(message)),
@@ -181,10 +181,7 @@ impl Channel {
         let (challenge, text) = match seen {
             Some(seen) => seen,
             None => {
-                let Some(key) = self.locksmiths[way as usize].key(Locked { way, message, salt, command })
-                else {
-                    return false;
-                };
+                let key = self.locksmiths[way as usize].key(Locked { way, message, salt, command })?;
                 // Only a client's commands are known well enough to tell the first letter from the challenge.
                 if way == Way::Down {
                     self.found_challenge = Some(key.challenge);
@@ -192,7 +189,6 @@ impl Channel {
                 (key.challenge, &key.text[..])
             }
         };
-        netchan::unscramble(message, way, challenge ^ salt, text, &mut self.plain);
-        true
+        Some(self.unscramblers[way as usize].unscramble(message, way, challenge ^ salt, text))
     }
 }

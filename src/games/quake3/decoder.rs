@@ -8,24 +8,25 @@ use rustc_hash::FxHashMap;
 use super::arena::Arenas;
 use super::connection::{Connection, Greeting};
 use super::describe;
+use super::scout::Reader;
 use super::wire::connectionless::Connectionless;
 use super::wire::netchan::Header;
 use super::wire::text::Info;
 use crate::capture::Datagram;
-use crate::games::Decoder;
+use crate::games::{Decoder, Scout};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Notice, Recording};
 use crate::transport::Way;
 
 /// A server has 64 slots. The rest is room for clients that have left without a word.
-const MAX_CONNECTIONS: usize = 256;
+pub const MAX_CONNECTIONS: usize = 256;
 const MAX_GREETINGS: usize = 1024;
 /// A client that has sent and received nothing for this long has gone.
 pub const TIMEOUT: Span = Span::from_secs(30);
 
 pub fn start(server: SocketAddr) -> Box<dyn Decoder> {
-    let (connections, greetings) = Default::default();
-    Box::new(Server { address: server, connections, greetings, arenas: Arenas::on(Some(server)) })
+    let (connections, greetings, reader) = Default::default();
+    Box::new(Server { address: server, connections, greetings, reader, arenas: Arenas::on(Some(server)) })
 }
 
 struct Server {
@@ -33,6 +34,7 @@ struct Server {
     connections: BTreeMap<SocketAddr, Box<Connection>>,
     /// Handshakes under way.
     greetings: FxHashMap<SocketAddr, (CaptureTime, Greeting)>,
+    reader: Reader,
     arenas: Arenas,
 }
 
@@ -47,12 +49,19 @@ impl Decoder for Server {
             return;
         };
         if let Some(connection) = self.connections.get_mut(&client) {
-            return connection.handle(way, &header, datagram, &mut self.arenas, recording, description);
+            return connection.handle(
+                &header,
+                datagram,
+                &mut self.reader,
+                &mut self.arenas,
+                recording,
+                description,
+            );
         }
         if let Some(mut connection) =
             self.moved(client, &header).or_else(|| self.open(client, datagram.at, recording))
         {
-            connection.handle(way, &header, datagram, &mut self.arenas, recording, description);
+            connection.handle(&header, datagram, &mut self.reader, &mut self.arenas, recording, description);
             self.connections.insert(client, connection);
         }
     }
@@ -75,6 +84,10 @@ impl Decoder for Server {
 
     fn finish(&mut self, recording: &mut Recording) {
         self.advance(CaptureTime::MAX, recording);
+    }
+
+    fn scout(&mut self) -> Option<Box<dyn Scout>> {
+        self.reader.scout(self.address)
     }
 }
 

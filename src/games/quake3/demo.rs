@@ -1,10 +1,13 @@
 //! Demos: a client's messages from the server, unscrambled, with no times and no user commands.
 
+use crossbeam_channel::{Receiver, Sender};
+
 use super::arena::Arenas;
 use super::follower::{Follower, Seat};
 use super::screen::{Offer, UpdateLog};
+use super::wire::Malformed;
+use super::wire::messages::{Message, Messages};
 use super::wire::netchan::{LONGEST_MESSAGE, SEQUENCE_BITS};
-use super::wire::server::{self, ServerMessage};
 use super::wire::snapshots::Snapshots;
 use super::wire::text::CommandLog;
 use super::{NAME, server_time};
@@ -13,16 +16,21 @@ use crate::netcode::{CaptureTime, ServerTime, Span};
 use crate::recording::{Error, Lane, Link, LinkId, Match, Notice, Progress, Recording, Source, Vantage};
 use crate::transport::{Sequence, Way};
 
-const RECORDS_A_BATCH: usize = 2048;
+/// Few enough to stay in the cache between the thread that reads them and the one that plays them.
+const RECORDS_A_BATCH: usize = 256;
+const BATCHES_AHEAD: usize = 8;
 /// A demo has no clock but the server's, so a new map is put this long after the last.
 const BETWEEN_MAPS: Span = Span::from_secs(1);
 
 pub fn recognise(head: &[u8]) -> bool {
-    matches!(record(head), Record::Message(_, message) if server::starts_with_gamestate(message))
+    let Record::Message(_, bytes) = record(head) else { return false };
+    Messages::default().read(Way::Down, bytes).is_ok_and(|message| message.gamestate().is_some())
 }
 
 pub fn open(bytes: Vec<u8>) -> Box<dyn Source> {
-    Box::new(Demo { bytes, offset: 0, player: Player::default() })
+    let [(full, batches), (spent, empty)] = [(); 2].map(|()| crossbeam_channel::bounded(BATCHES_AHEAD));
+    std::thread::spawn(move || read_ahead(&bytes, &full, &empty));
+    Box::new(Demo { batches, spent, player: Player::default() })
 }
 
 enum Record<'a> {
@@ -45,35 +53,71 @@ fn record(bytes: &[u8]) -> Record<'_> {
     }
 }
 
+#[derive(Default)]
+struct Batch {
+    messages: Messages,
+    /// The sequence and the length of each.
+    records: Vec<(u32, u32)>,
+    /// The share of the demo up to its end; `None` for the last.
+    share: Option<f32>,
+    broken_at: Option<usize>,
+}
+
+/// Reading the messages is half of the work, and needs nothing from the other half.
+fn read_ahead(bytes: &[u8], full: &Sender<Batch>, empty: &Receiver<Batch>) {
+    let mut offset = 0;
+    loop {
+        let mut batch = empty.try_recv().unwrap_or_default();
+        batch.messages.clear();
+        batch.records.clear();
+        batch.share = loop {
+            match record(&bytes[offset..]) {
+                _ if batch.records.len() == RECORDS_A_BATCH => {
+                    break Some(offset as f32 / bytes.len() as f32);
+                }
+                Record::Message(sequence, message) => {
+                    offset += 8 + message.len();
+                    batch.records.push((sequence, message.len() as u32));
+                    batch.messages.read(Way::Down, message).ok();
+                    continue;
+                }
+                Record::Broken => batch.broken_at = Some(offset),
+                Record::End => {}
+            }
+            break None;
+        };
+        let is_last = batch.share.is_none();
+        if full.send(batch).is_err() || is_last {
+            return;
+        }
+    }
+}
+
 struct Demo {
-    bytes: Vec<u8>,
-    offset: usize,
+    batches: Receiver<Batch>,
+    spent: Sender<Batch>,
     player: Player,
 }
 
 impl Source for Demo {
     fn pump(&mut self, recording: &mut Recording) -> Result<Progress, Error> {
-        for _ in 0..RECORDS_A_BATCH {
-            match record(&self.bytes[self.offset..]) {
-                Record::Message(sequence, message) => {
-                    self.offset += 8 + message.len();
-                    self.player.play(sequence, message, recording);
-                    continue;
-                }
-                Record::Broken => recording.warn(Notice::new(
-                    format_args!(
-                        "The demo is cut short or damaged at byte {}, so it ends there.",
-                        self.offset
-                    ),
-                    "If it was still being recorded, open it again after stoprecord.",
-                )),
-                Record::End => {}
-            }
+        let batch = self.batches.recv().map_err(|_| Error::new("reading the demo stopped unexpectedly"))?;
+        for (index, &(sequence, length)) in batch.records.iter().enumerate() {
+            self.player.play(sequence, length, batch.messages.get(index), recording);
+        }
+        if let Some(offset) = batch.broken_at {
+            recording.warn(Notice::new(
+                format_args!("The demo is cut short or damaged at byte {offset}, so it ends there."),
+                "If it was still being recorded, open it again after stoprecord.",
+            ));
+        }
+        let Some(share) = batch.share else {
             self.stop(recording);
             return Ok(Progress::Done);
-        }
+        };
+        self.spent.try_send(batch).ok();
         recording.settled = Some(self.player.now);
-        Ok(Progress::Reading(self.offset as f32 / self.bytes.len() as f32))
+        Ok(Progress::Reading(share))
     }
 
     fn stop(&mut self, recording: &mut Recording) {
@@ -82,7 +126,6 @@ impl Source for Demo {
 }
 
 struct Player {
-    message: ServerMessage,
     snapshots: Snapshots,
     commands: CommandLog,
     follower: Follower,
@@ -98,35 +141,44 @@ struct Player {
 
 impl Default for Player {
     fn default() -> Self {
-        let (message, snapshots, commands, follower, updates, link, now, time, malformed) =
-            Default::default();
+        let (snapshots, commands, follower, updates, link, now, time, malformed) = Default::default();
         let (arenas, sequence) = (Arenas::on(None), Sequence::new(Way::Down, SEQUENCE_BITS));
-        Self { message, snapshots, commands, follower, arenas, updates, sequence, link, now, time, malformed }
+        Self { snapshots, commands, follower, arenas, updates, sequence, link, now, time, malformed }
     }
 }
 
 impl Player {
-    fn play(&mut self, sequence: u32, bytes: &[u8], recording: &mut Recording) {
+    fn play(
+        &mut self,
+        sequence: u32,
+        length: u32,
+        read: Result<Message, Malformed>,
+        recording: &mut Recording,
+    ) {
         recording.packets += 1;
-        if self.message.read(bytes, sequence, &mut self.snapshots).is_err() {
-            self.malformed += 1;
-        } else {
-            self.follower.take_message(&mut self.message, &mut self.commands, &mut self.snapshots);
-            if self.message.gamestate.is_some() {
+        if let Ok(message) = read {
+            if self
+                .follower
+                .take_message(message, sequence, &mut self.commands, &mut self.snapshots)
+                .is_some()
+            {
+                self.take_snapshot(sequence, recording);
+            } else if message.gamestate().is_some() {
                 // The client composes it, and leaves out whatever came before the next full snapshot.
                 return self.sequence.restart();
             }
-            self.take_snapshot(sequence, recording);
+        } else {
+            self.malformed += 1;
         }
         if let Some(link) =
             self.link.filter(|_| self.follower.seat.is_some()).and_then(|link| recording.link_mut(link))
         {
-            let (nowhere, length) = (([0; 4], 0).into(), bytes.len() as u32);
+            let nowhere = ([0; 4], 0).into();
             let datagram = Datagram {
                 at: self.now,
                 source: nowhere,
                 destination: nowhere,
-                payload: bytes,
+                payload: &[],
                 length,
                 sighting: Sighting::Unplaced,
             };
@@ -135,8 +187,7 @@ impl Player {
     }
 
     fn take_snapshot(&mut self, sequence: u32, recording: &mut Recording) -> Option<()> {
-        let snapshot =
-            self.snapshots.get(sequence).filter(|it| self.message.has_snapshot && it.is_active())?;
+        let snapshot = self.snapshots.get(sequence)?;
         let time = server_time(snapshot.time);
         let step = time - std::mem::replace(&mut self.time, time);
         let is_seated = self.follower.seat.is_some() && step >= Span::ZERO;

@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
-use super::channel::{Channel, Reading};
+use super::channel::{Channel, Unread};
 use super::wire::MAX_PLAYERS;
-use super::wire::client::{ClientMessage, Lead};
+use super::wire::client::{Input, Lead};
 use super::wire::connectionless::Connectionless;
+use super::wire::messages::Message;
 use super::wire::netchan::Header;
-use super::wire::snapshots::Snapshot;
+use super::wire::snapshots::{Snapshot, Snapshots};
 use super::wire::text::{Commands, Info, first_word, number, unquoted};
-use crate::transport::Way;
 
 /// An unknown word may be a password typed at the wrong prompt, so only these are repeated.
 const PLAIN_WORDS: [&str; 36] = [
@@ -71,31 +71,37 @@ pub fn copy(header: &Header, out: &mut String) {
     _ = writeln!(out, "message {}, seen before", header.sequence);
 }
 
-pub fn netchan(way: Way, header: &Header, reading: Reading, channel: &Channel, out: &mut String) {
-    let state = match reading {
-        Reading::Message if header.is_fragment => ", last fragment",
-        Reading::Message => "",
-        Reading::Partial => ", fragment",
-        Reading::Locked => ", scrambled with an unknown key",
-        Reading::Cut => ", cut short by the capture",
-        Reading::Malformed => ", malformed",
+pub fn netchan(
+    header: &Header,
+    read: Result<Message, Unread>,
+    channel: &Channel,
+    snapshots: &Snapshots,
+    out: &mut String,
+) {
+    let state = match read {
+        Ok(_) if header.is_fragment => ", last fragment",
+        Ok(_) => "",
+        Err(Unread::Partial) => ", fragment",
+        Err(Unread::Locked) => ", scrambled with an unknown key",
+        Err(Unread::Cut) => ", cut short by the capture",
+        Err(Unread::Malformed) => ", malformed",
     };
     _ = write!(out, "message {}{state}", header.sequence);
     if let Some(Lead { acknowledged, server_command, .. }) = channel.lead {
         _ = write!(out, ", acknowledges message {acknowledged} and command {server_command}");
     }
     out.push('\n');
-    match way {
-        _ if reading != Reading::Message => {}
-        Way::Down => server_message(header.sequence, channel, out),
-        Way::Up => client_message(&channel.up, channel.seal.is_none(), out),
+    let Ok(message) = read else { return };
+    commands(message.commands(), out);
+    match channel.lead.map(|lead| channel.input_key(lead)) {
+        None => server_message(message, snapshots.get(header.sequence), out),
+        Some((key, seal)) => user_commands(message.inputs(), seal.is_none().then_some(key), out),
     }
+    bytes("voice", message.voice_bytes(), out);
 }
 
-fn server_message(sequence: u32, channel: &Channel, out: &mut String) {
-    let message = &channel.down;
-    commands(&message.commands, out);
-    if let Some(gamestate) = &message.gamestate {
+fn server_message(message: Message, kept: Option<&Snapshot>, out: &mut String) {
+    if let Some(gamestate) = message.gamestate() {
         _ = writeln!(
             out,
             "gamestate for client {}, {} configstrings",
@@ -103,11 +109,10 @@ fn server_message(sequence: u32, channel: &Channel, out: &mut String) {
             gamestate.configstrings.len()
         );
     }
-    if let Some(kept) = channel.snapshots.get(sequence).filter(|_| message.has_snapshot) {
+    if let Some(kept) = kept.filter(|_| message.snapshot().is_some()) {
         snapshot(kept, out);
     }
-    bytes("download", message.downloaded_bytes, out);
-    bytes("voice", message.voice_bytes, out);
+    bytes("download", message.downloaded_bytes(), out);
 }
 
 fn snapshot(snapshot: &Snapshot, out: &mut String) {
@@ -124,19 +129,17 @@ fn snapshot(snapshot: &Snapshot, out: &mut String) {
     out.push('\n');
 }
 
-fn client_message(message: &ClientMessage, is_unsealed: bool, out: &mut String) {
-    commands(&message.commands, out);
-    if let Some((first, last)) = message.inputs.first().zip(message.inputs.last()) {
-        _ = write!(out, "{} user commands, {} to {} ms", message.inputs.len(), first.time, last.time);
-        if let Some(firing) = message.inputs.iter().find(|input| is_unsealed && input.fires()) {
+fn user_commands(inputs: &[Input], key: Option<u16>, out: &mut String) {
+    if let Some((first, last)) = inputs.first().zip(inputs.last()) {
+        _ = write!(out, "{} user commands, {} to {} ms", inputs.len(), first.time, last.time);
+        if let Some(firing) = inputs.iter().find(|input| key.is_some_and(|key| input.unkeyed(key).fires())) {
             _ = write!(out, ", fire held at {} ms", firing.time);
         }
         out.push('\n');
     }
-    bytes("voice", message.voice_bytes, out);
 }
 
-fn commands(commands: &Commands, out: &mut String) {
+fn commands(commands: Commands, out: &mut String) {
     for (count, text) in commands.iter() {
         let (word, rest) = first_word(text);
         let detail = match (word, number(first_word(rest).0)) {

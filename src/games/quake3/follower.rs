@@ -8,9 +8,9 @@ use super::own::{CROUCHED, hit_box, player_id, sane, teleport_bit};
 use super::server_time;
 use super::settings::Settings;
 use super::wire::MAX_PLAYERS;
-use super::wire::delta::{Entity, PlayerState, entity, player};
+use super::wire::fields::{Entity, PlayerState, entity, player};
+use super::wire::messages::Message;
 use super::wire::netchan::ahead;
-use super::wire::server::ServerMessage;
 use super::wire::snapshots::{Snapshot, Snapshots};
 use super::wire::text::{CommandLog, first_word};
 use crate::netcode::{CaptureTime, Form, Shape, State};
@@ -55,19 +55,20 @@ pub struct Follower {
 }
 
 impl Follower {
-    /// Takes a message's commands and its gamestate, which ends the seat, and keeps its snapshot.
-    pub fn take_message(
+    /// Takes a message's commands and its gamestate, which ends the seat. Gives its snapshot, if that is of play.
+    pub fn take_message<'a>(
         &mut self,
-        message: &mut ServerMessage,
+        message: Message,
+        sequence: u32,
         log: &mut CommandLog,
-        snapshots: &mut Snapshots,
-    ) {
-        for (_, text) in message.commands.iter().filter(|&(number, text)| log.add(number, text)) {
+        snapshots: &'a mut Snapshots,
+    ) -> Option<&'a Snapshot> {
+        log.take(message.commands(), |text| {
             self.settings.obey(text);
             self.is_dismissed |= first_word(text).0 == b"disconnect";
-        }
-        if let Some(gamestate) = &mut message.gamestate {
-            *snapshots = Snapshots::starting_from(std::mem::take(&mut gamestate.baselines));
+        });
+        if let Some(gamestate) = message.gamestate() {
+            *snapshots = Snapshots::starting_from(gamestate.baselines.clone());
             *self = Self {
                 settings: Settings::of(gamestate),
                 client: player_id(gamestate.client),
@@ -75,9 +76,9 @@ impl Follower {
                 left: self.seat.map(|seat| seat.game).or(self.left),
                 ..Self::default()
             };
-        } else if message.has_snapshot {
-            snapshots.keep();
         }
+        snapshots.add(message.snapshot()?, sequence);
+        snapshots.get(sequence).filter(|snapshot| snapshot.is_active())
     }
 
     /// Whether a snapshot goes on from the last in the same match.

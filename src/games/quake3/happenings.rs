@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::own::player_id;
 use super::settings::Family;
-use super::wire::delta::{Entity, entity};
+use super::wire::fields::{Entity, entity};
 use super::wire::snapshots::{Snapshot, Snapshots};
 use crate::recording::PlayerId;
 

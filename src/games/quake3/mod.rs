@@ -2,7 +2,8 @@
 //!
 //! `wire` reads messages. A `connection` passes them through its `channel` (keys) and `transit`
 //! (timing) to a `follower`, which writes what all clients share into an `arena`, to a `screen`, which
-//! rebuilds what one client drew, and to `shots`. A `demo` needs only the follower.
+//! rebuilds what one client drew, and to `shots`. A `demo` needs only the follower. In a file,
+//! a `scout` does the reading ahead of time.
 
 mod arena;
 mod channel;
@@ -15,10 +16,10 @@ mod happenings;
 mod own;
 mod profiles;
 mod recognise;
+mod scout;
 mod screen;
 mod settings;
 mod shots;
-
 mod transit;
 mod unlock;
 mod wire;

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::wire::MAX_PLAYERS;
-use super::wire::delta::{PlayerState, player};
+use super::wire::fields::{PlayerState, player};
 use crate::netcode::{Form, Shape};
 use crate::recording::PlayerId;
 

@@ -2,9 +2,10 @@
 
 use super::Connection;
 use super::status::take_userinfo;
-use crate::games::quake3::channel::Reading;
+use crate::games::quake3::channel::Unread;
 use crate::games::quake3::screen::BlindScreen;
 use crate::games::quake3::transit::Passage;
+use crate::games::quake3::wire::messages::Message;
 use crate::games::quake3::wire::netchan::{Header, Variant};
 use crate::games::quake3::wire::text::{Info, first_word, unquoted};
 use crate::netcode::CaptureTime;
@@ -17,47 +18,44 @@ const UNREAD_FOR_GOOD: u32 = 160;
 impl Connection {
     pub(super) fn time_answers(
         &mut self,
-        way: Way,
         header: &Header,
-        reading: Reading,
+        read: Result<Message, Unread>,
         at: CaptureTime,
         link: &mut Link,
     ) {
-        if way == Way::Down && reading != Reading::Partial {
+        let way = header.way();
+        if way == Way::Down && read.err() != Some(Unread::Partial) {
             self.transit.sent(way, header.sequence, at);
         }
         if let Some(lead) = self.channel.lead {
             self.transit.answered(Way::Down, lead.acknowledged, at, link);
         }
-        if let Some(last) =
-            self.channel.up.inputs.last().filter(|_| (way, reading) == (Way::Up, Reading::Message))
-        {
+        if let Some(last) = read.ok().and_then(|message| message.inputs().last()) {
             self.transit.sent(way, last.time as u32, at);
         }
     }
 
     /// Sequences and acknowledgements alone show loss, and round trips from the far end.
-    pub(super) fn go_by_headers(&mut self, way: Way, header: &Header, passage: Passage, link: &mut Link) {
+    pub(super) fn go_by_headers(&mut self, header: &Header, passage: Passage, link: &mut Link) {
         let blind = self.blind.get_or_insert_with(|| Box::new(BlindScreen::new(self.link)));
         match self.channel.lead {
             Some(lead) => blind.report(lead.acknowledged, passage, self.transit.to_client()),
-            None if way == Way::Down && !header.is_fragment => blind.offer(header.sequence, passage),
+            None if header.way() == Way::Down && !header.is_fragment => blind.offer(header.sequence, passage),
             None => {}
         }
         if self.status.unread_run(Way::Down) > UNREAD_FOR_GOOD {
             self.transit.assume_server_if_far(passage.seen, link);
         }
     }
-    pub(super) fn take_commands(&mut self, link: &mut Link) {
-        let log = &mut self.channel.logs[Way::Up as usize];
-        for (_, text) in self.channel.up.commands.iter().filter(|&(number, text)| log.add(number, text)) {
-            match first_word(text) {
-                (b"userinfo", userinfo) => self.wishes = take_userinfo(Info(unquoted(userinfo)), link),
-                (b"disconnect", _) => self.has_quit = true,
-                _ => {}
-            }
-        }
+
+    pub(super) fn take_commands(&mut self, message: Message, link: &mut Link) {
+        self.channel.logs[Way::Up as usize].take(message.commands(), |text| match first_word(text) {
+            (b"userinfo", userinfo) => self.wishes = take_userinfo(Info(unquoted(userinfo)), link),
+            (b"disconnect", _) => self.has_quit = true,
+            _ => {}
+        });
     }
+
     pub(super) fn update_link(&mut self, recording: &mut Recording) {
         let Some(link) = recording.link_mut(self.link) else { return };
         if link.vantage == Vantage::Server {

@@ -8,14 +8,17 @@ use std::net::SocketAddr;
 use status::{Status, limits, take_userinfo};
 
 use super::arena::Arenas;
-use super::channel::{Belonging, Channel, Reading};
+use super::channel::{Belonging, Channel};
 use super::decoder::TIMEOUT;
 use super::follower::Follower;
+use super::scout::Reader;
 use super::screen::{BlindScreen, Offer, PATIENCE, Report, Screen};
 use super::settings::Wishes;
 use super::shots::{Scene, Shooter};
 use super::transit::{Passage, Transit};
+use super::wire::messages::Message;
 use super::wire::netchan::{self, Header};
+use super::wire::snapshots::Snapshots;
 use super::wire::text::Info;
 use super::{NAME, describe, server_time};
 use crate::capture::Datagram;
@@ -41,6 +44,7 @@ pub struct Connection {
     has_played: bool,
     has_quit: bool,
     channel: Channel,
+    snapshots: Snapshots,
     transit: Transit,
     follower: Follower,
     wishes: Wishes,
@@ -71,6 +75,7 @@ impl Connection {
             has_played: false,
             has_quit: false,
             channel: Channel::default(),
+            snapshots: Snapshots::default(),
             transit: Transit::default(),
             follower: Follower::default(),
             wishes: Wishes::default(),
@@ -86,6 +91,7 @@ impl Connection {
 
     pub fn start_afresh(&mut self, greeting: Greeting, recording: &mut Recording) {
         (self.channel, self.follower) = (Channel::with_challenge(greeting.challenge), Follower::default());
+        self.snapshots = Snapshots::default();
         self.transit.start_afresh();
         if let Some((userinfo, link)) = greeting.userinfo.zip(recording.link_mut(self.link)) {
             self.wishes = take_userinfo(Info(&userinfo), link);
@@ -106,21 +112,21 @@ impl Connection {
 
     /// Whether a datagram under another port goes on from this connection's.
     pub fn is_continued_by(&self, header: &Header) -> bool {
-        let way = if header.qport.is_some() { Way::Up } else { Way::Down };
         header.qport.map_or_else(|| self.channel.is_signed(header), |qport| self.qport == Some(qport))
-            && self.channel.is_next(way, header.sequence)
+            && self.channel.is_next(header.way(), header.sequence)
     }
 
     pub fn handle(
         &mut self,
-        way: Way,
         header: &Header,
         datagram: &Datagram,
+        reader: &mut Reader,
         arenas: &mut Arenas,
         recording: &mut Recording,
         description: Option<&mut String>,
     ) {
-        match self.channel.admit(way, header, datagram.is_whole()) {
+        let way = header.way();
+        match self.channel.admit(header, datagram.is_whole()) {
             Belonging::Ours => self.heard = datagram.at,
             Belonging::Stray => return description.into_iter().for_each(describe::stray),
             Belonging::Successor => {
@@ -138,51 +144,53 @@ impl Connection {
         if datagram.is_second_sighting() || order == Some(Order::Duplicate) {
             return description.into_iter().for_each(|text| describe::copy(header, text));
         }
-        let reading = self.channel.read(way, header, datagram.is_whole());
+        let read =
+            self.channel.read(header, datagram.is_whole(), |plain| reader.read(datagram.at, way, plain));
         let passage = Passage::of(datagram, way, link.vantage);
-        self.status.note(way, reading);
-        self.time_answers(way, header, reading, passage.seen, link);
-        if (way, reading) == (Way::Up, Reading::Message) {
-            self.take_commands(link);
+        self.status.note(way, read.err());
+        self.time_answers(header, read, passage.seen, link);
+        if let (Way::Up, Ok(message)) = (way, read) {
+            self.take_commands(message, link);
         }
         if self.status.unread_run(Way::Down) == 0 {
             self.blind = None;
         } else {
-            self.go_by_headers(way, header, passage, link);
+            self.go_by_headers(header, passage, link);
         }
-        match (way, order) {
-            (Way::Down, _) if reading == Reading::Message => {
-                self.take_down(header.sequence, order == Some(Order::Late), passage, arenas, recording)
+        let is_late = order == Some(Order::Late);
+        match (way, read) {
+            (Way::Down, Ok(message)) => {
+                self.take_down(message, header.sequence, is_late, passage, arenas, recording)
             }
-            (Way::Down, _) | (Way::Up, Some(Order::Late)) => {}
-            (Way::Up, _) => {
+            (Way::Up, _) if !is_late => {
                 let follows_gap = order != Some(Order::Next { skipped: 0 });
-                self.take_up(reading == Reading::Message, follows_gap, passage, arenas, recording);
+                self.take_up(read.ok(), follows_gap, passage, arenas, recording);
             }
+            _ => {}
         }
         if let Some(text) = description {
-            describe::netchan(way, header, reading, &self.channel, text);
+            describe::netchan(header, read, &self.channel, &self.snapshots, text);
         }
     }
 
     fn take_down(
         &mut self,
+        message: Message,
         sequence: u32,
         is_late: bool,
         passage: Passage,
         arenas: &mut Arenas,
         recording: &mut Recording,
     ) {
-        if let Some(gamestate) = &self.channel.down.gamestate {
+        if let Some(gamestate) = message.gamestate() {
             if is_late {
                 return;
             }
             (self.channel.feed, self.server_id.1) = (Some(gamestate.checksum_feed), true);
             self.leave_seat(arenas, recording);
         }
-        let Channel { down, logs, snapshots, .. } = &mut self.channel;
-        self.follower.take_message(down, &mut logs[Way::Down as usize], snapshots);
-        let Some(snapshot) = snapshots.get(sequence).filter(|it| down.has_snapshot && it.is_active()) else {
+        let (log, snapshots) = (&mut self.channel.logs[Way::Down as usize], &mut self.snapshots);
+        let Some(snapshot) = self.follower.take_message(message, sequence, log, snapshots) else {
             return;
         };
         let is_seated = self.follower.stays_seated(snapshot, passage.seen, arenas);
@@ -206,7 +214,7 @@ impl Connection {
         arenas: &mut Arenas,
         recording: &mut Recording,
     ) -> Option<()> {
-        let (snapshots, follower) = (&self.channel.snapshots, &mut self.follower);
+        let (snapshots, follower) = (&self.snapshots, &mut self.follower);
         let (snapshot, at) = (snapshots.get(sequence)?, passage.seen);
         let seat =
             if is_seated { follower.seat? } else { follower.take_seat(snapshot, at, arenas, recording) };
@@ -242,7 +250,7 @@ impl Connection {
 
     /// The client throws away a snapshot that was overtaken, but it still shows where the players were.
     fn take_latecomer(&mut self, sequence: u32, at: CaptureTime, recording: &mut Recording) {
-        let snapshots = &self.channel.snapshots;
+        let snapshots = &self.snapshots;
         let Some((snapshot, seat)) = snapshots.get(sequence).zip(self.follower.seat) else { return };
         let Some(game) = recording.match_mut(seat.game) else { return };
         let time = server_time(snapshot.time);
@@ -255,7 +263,7 @@ impl Connection {
 
     fn take_up(
         &mut self,
-        is_read: bool,
+        message: Option<Message>,
         follows_gap: bool,
         passage: Passage,
         arenas: &Arenas,
@@ -268,20 +276,21 @@ impl Connection {
         let seat = self.follower.seat.filter(|_| !is_outdated)?;
         let (arena, game) = (arenas.get(seat.game)?, recording.match_mut(seat.game)?);
         let (tick, viewer) = (game.tick, game.viewers.get_mut(&seat.player)?);
-        let all = &self.channel.up.inputs;
+        let all = message.map_or(&[][..], Message::inputs);
         let is_timely = all.first().zip(all.last()).is_some_and(|(first, last)| {
             all.is_sorted_by_key(|input| input.time)
                 && [first, last]
                     .iter()
                     .all(|input| arena.keeps_time_with(server_time(input.time), passage.seen))
         });
-        let all = if is_read && is_timely { &all[..] } else { &[] };
+        let all = if is_timely { all } else { &[] };
         let new = &all[all.partition_point(|input| self.shooter.log.has_passed(input.time))..];
         let report =
-            Report { passage, acknowledged: lead.acknowledged, inputs: is_read.then_some(new), follows_gap };
+            Report { passage, acknowledged: lead.acknowledged, inputs: message.map(|_| new), follows_gap };
         self.screen.report(&report, self.transit.to_client(), tick, viewer);
         self.shooter.log.note_taken(&self.screen.taken);
-        self.shooter.log.add_inputs(all, &self.screen.moments, passage, self.channel.seal, follows_gap);
+        let key = self.channel.input_key(lead);
+        self.shooter.log.add_inputs(all, &self.screen.moments, passage, key, follows_gap);
         Some(())
     }
 

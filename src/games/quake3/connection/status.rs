@@ -1,6 +1,6 @@
 //! What the user is told about a connection, and about what the capture lacks of it.
 
-use crate::games::quake3::channel::Reading;
+use crate::games::quake3::channel::Unread;
 use crate::games::quake3::follower::Seat;
 use crate::games::quake3::settings::Wishes;
 use crate::games::quake3::wire::text::Info;
@@ -15,20 +15,20 @@ pub struct Status {
     /// Each way: how many datagrams have come.
     datagrams: [u32; 2],
     /// Each way: why the latest messages could not be read, and how many in a row.
-    unread: [Option<(Reading, u32)>; 2],
-    mentioned: Option<(Way, Reading)>,
+    unread: [Option<(Unread, u32)>; 2],
+    mentioned: Option<(Way, Unread)>,
     /// The client built on a snapshot that the capture does not hold.
     pub lacks_snapshots: bool,
 }
 
 impl Status {
-    pub fn note(&mut self, way: Way, reading: Reading) {
+    pub fn note(&mut self, way: Way, why: Option<Unread>) {
         let (datagrams, unread) = (&mut self.datagrams[way as usize], &mut self.unread[way as usize]);
         *datagrams = datagrams.saturating_add(1);
-        *unread = match reading {
-            Reading::Message => None,
-            Reading::Partial => *unread,
-            _ => Some((reading, unread.map_or(1, |(_, count)| count.saturating_add(1)))),
+        *unread = match why {
+            None => None,
+            Some(Unread::Partial) => *unread,
+            Some(why) => Some((why, unread.map_or(1, |(_, count)| count.saturating_add(1)))),
         };
     }
 
@@ -39,12 +39,12 @@ impl Status {
 
     pub fn update_lock(&mut self, link: &mut Link) {
         let lasting = |way: Way| {
-            let (reading, count) = self.unread[way as usize]?;
-            (count >= WORTH_MENTIONING).then_some((way, reading))
+            let (why, count) = self.unread[way as usize]?;
+            (count >= WORTH_MENTIONING).then_some((way, why))
         };
         let unread = Way::BOTH.into_iter().find_map(lasting);
         if std::mem::replace(&mut self.mentioned, unread) != unread {
-            link.lock = unread.map(|(way, reading)| lock(way, reading));
+            link.lock = unread.map(|(way, why)| lock(way, why));
         }
     }
 
@@ -64,7 +64,7 @@ impl Status {
                 "Capture with a larger buffer, such as `tcpdump -B 65536`.",
             )
         });
-        [one_way, holed, self.mentioned.map(|(way, reading)| lock(way, reading))].into_iter().flatten()
+        [one_way, holed, self.mentioned.map(|(way, why)| lock(way, why))].into_iter().flatten()
     }
 }
 
@@ -98,17 +98,17 @@ pub fn limits(seat: Seat, has_modelled_frames: bool) -> impl Iterator<Item = Not
     nameless.into_iter().chain(modelled)
 }
 
-fn lock(way: Way, reading: Reading) -> Notice {
-    let (problem, remedy) = match (reading, way) {
-        (Reading::Cut, _) => (
+fn lock(way: Way, why: Unread) -> Notice {
+    let (problem, remedy) = match (why, way) {
+        (Unread::Cut, _) => (
             "The capture cut a Quake III connection's packets short, so only their loss and timing show.",
             "Capture whole packets (tcpdump -s 0).",
         ),
-        (Reading::Locked, Way::Down) => (
+        (Unread::Locked, Way::Down) => (
             "A Quake III connection is scrambled with a key sent before the capture began. Until that is worked out, its loss and timing show, but players and shots may be missing.",
             "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
         ),
-        (Reading::Locked, Way::Up) => (
+        (Unread::Locked, Way::Up) => (
             "A Quake III client's packets are scrambled with a key that the capture does not hold. Until that is worked out, its shots do not show.",
             "Have the player open the scoreboard once, or reconnect, while capturing both directions.",
         ),

@@ -4,7 +4,7 @@
 //! it. The low bits of that distance depend only on the low bits of the key, so it falls a byte at a time.
 
 use crate::games::quake3::wire::client::{BUTTONS, FORWARD, Input, PITCH, RIGHT, UP, WEAPON, YAW};
-use crate::games::quake3::wire::delta::{PlayerState, player};
+use crate::games::quake3::wire::fields::{PlayerState, player};
 
 const FEWEST_PAIRS: usize = 12;
 const MOST_PAIRS: usize = 60;

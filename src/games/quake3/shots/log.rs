@@ -9,7 +9,7 @@ use crate::games::quake3::server_time;
 use crate::games::quake3::transit::{Arrival, Least, Passage};
 use crate::games::quake3::wire::MAX_PLAYERS;
 use crate::games::quake3::wire::client::Input;
-use crate::games::quake3::wire::delta::PlayerState;
+use crate::games::quake3::wire::fields::PlayerState;
 use crate::games::quake3::wire::snapshots::Snapshot;
 use crate::netcode::{CaptureTime, ServerTime, Span};
 
@@ -132,7 +132,7 @@ impl Log {
         inputs: &[Input],
         moments: &[CaptureTime],
         passage: Passage,
-        seal: Option<Seal>,
+        (key, seal): (u16, Option<Seal>),
         follows_gap: bool,
     ) {
         let (old, new) = inputs.split_at(inputs.partition_point(|input| self.has_passed(input.time)));
@@ -144,13 +144,14 @@ impl Log {
             }
         }
         let Some(&sent) = moments.last() else { return };
-        let key = self.solved.filter(|solved| Some(solved.0) == seal).map(|solved| solved.1);
+        let solved = self.solved.filter(|solved| Some(solved.0) == seal);
+        let (key, seal) = solved.map_or((key, seal), |(_, rest)| (key ^ rest, None));
         let follows_lost_packet = follows_gap;
         let mut follows_gap = follows_gap && old.is_empty();
         for (&input, moment) in new.iter().zip(moments.windows(2)) {
             // The server runs only the first of the commands that share a time.
             if self.newest.replace(input.time) != Some(input.time) && self.commands.len() < MOST_ENTRIES {
-                let (input, seal) = key.map_or((input, seal), |key| (input.unkeyed(key), None));
+                let input = input.unkeyed(key);
                 let follows_gap = std::mem::take(&mut follows_gap);
                 if input.fires() || seal.is_some() {
                     self.last_fire = Some(input.time);

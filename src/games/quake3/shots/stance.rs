@@ -10,7 +10,7 @@ use super::log::{Command, Log};
 use super::weapon::{Aim, steps};
 use crate::games::quake3::own::{CROUCHED, JUMP_HELD, KNOCKED_BACK};
 use crate::games::quake3::wire::client::{FORWARD, Input, PITCH, RIGHT, UP, YAW};
-use crate::games::quake3::wire::delta::{PlayerState, player};
+use crate::games::quake3::wire::fields::{PlayerState, player};
 
 const FRICTION: f32 = 6.0;
 const STOP_SPEED: f32 = 100.0;

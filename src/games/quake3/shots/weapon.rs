@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::games::quake3::own::JUST_RESPAWNED;
 use crate::games::quake3::wire::client::{Input, WEAPON};
-use crate::games::quake3::wire::delta::{PlayerState, player};
+use crate::games::quake3::wire::fields::{PlayerState, player};
 use crate::netcode::Ray;
 
 /// The longest step that the movement code takes, and the furthest that it catches up, in milliseconds.

@@ -3,8 +3,8 @@
 //! Codes differ in length, so one bit of the stream falls on different fields in different messages.
 //! The right bit is the one under which each message looks most like the others did at the same field.
 
-use crate::games::quake3::wire::netchan::clear_bytes;
 use crate::games::quake3::wire::outline::{Outline, Part};
+use crate::games::quake3::wire::scrambling::clear_bytes;
 use crate::transport::Way;
 
 const CONTEXT_BITS: u32 = 16;

@@ -5,10 +5,8 @@
 
 mod keystream;
 
-use super::wire::client::ClientMessage;
-use super::wire::netchan::{self, clear_bytes};
-use super::wire::server::ServerMessage;
-use super::wire::snapshots::Snapshots;
+use super::wire::messages::Messages;
+use super::wire::scrambling::{Unscrambler, clear_bytes};
 use crate::transport::Way;
 
 /// What a client most often said last. The scoreboard key sends the first.
@@ -121,22 +119,14 @@ fn recovered_key(sample: &[Vec<u8>], way: Way) -> Option<Key> {
 
 #[derive(Default)]
 struct Trial {
-    plain: Vec<u8>,
-    down: ServerMessage,
-    up: ClientMessage,
-    snapshots: Snapshots,
+    unscrambler: Unscrambler,
+    messages: Messages,
 }
 
 impl Trial {
     fn opens(&mut self, message: &[u8], way: Way, challenge: u8, text: &[u8]) -> bool {
-        netchan::unscramble(message, way, challenge, text, &mut self.plain);
-        match way {
-            Way::Down => {
-                self.down.read(&self.plain, 0, &mut self.snapshots).is_ok()
-                    && self.down.is_exact
-                    && self.down.has_snapshot
-            }
-            Way::Up => self.up.read(&self.plain, 0).is_ok() && self.up.is_exact,
-        }
+        self.messages.clear();
+        let read = self.messages.read(way, self.unscrambler.unscramble(message, way, challenge, text));
+        read.is_ok_and(|message| message.is_exact() && (way == Way::Up || message.snapshot().is_some()))
     }
 }

@@ -59,11 +59,13 @@ impl<'a> Bits<'a> {
         Err(Malformed)
     }
 
+    #[inline(always)]
     pub fn skip_bytes(&mut self, count: u32) -> Result<(), Malformed> {
-        (0..count).try_for_each(|_| {
+        for _ in 0..count {
             self.read(8);
-            self.check()
-        })
+            self.check()?;
+        }
+        Ok(())
     }
 
     /// Fails once reading has gone past the end.
@@ -82,11 +84,11 @@ impl<'a> Bits<'a> {
 #[inline(always)]
 pub fn value(word: u64, width: u32) -> (u32, u32) {
     let raw = width % 8;
-    let (mut value, mut length) = (word as u32 & ((1 << raw) - 1), raw);
+    let (mut value, mut length, mut rest) = (word as u32 & ((1 << raw) - 1), raw, word >> raw);
     for byte in 0..width / 8 {
-        let (symbol, code_length) = huffman::symbol(word >> length);
+        let (symbol, code_length) = huffman::symbol(rest);
         value |= symbol << (raw + 8 * byte);
-        length += code_length;
+        (length, rest) = (length + code_length, rest >> code_length);
     }
     (value, length)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bits::value;
-use super::text::Commands;
+use super::messages::{Body, Entry, Parts};
 use super::{Bits, Malformed};
 
 pub(super) const MOVE: u32 = 2;
@@ -116,51 +116,42 @@ impl Lead {
     }
 }
 
-/// The latest message read. One is reused for all of a connection's messages.
-#[derive(Clone, Debug, Default)]
-pub struct ClientMessage {
-    pub commands: Commands,
-    pub inputs: Vec<Input>,
-    pub voice_bytes: u32,
-    /// It ended in its last byte, which a wrong key hardly ever brings about.
-    pub is_exact: bool,
+pub(super) fn read(payload: &[u8], parts: &mut Parts) -> Result<Entry, Malformed> {
+    let (bits, mut entry) = (&mut Bits::new(payload), Entry::default());
+    let key = Lead::read(bits).acknowledged;
+    loop {
+        let operation = bits.read(8);
+        bits.check()?;
+        match operation {
+            END => return Ok(Entry { is_exact: bits.is_at_end(), ..entry }),
+            COMMAND => parts.commands.read(bits)?,
+            MOVE | MOVE_WITHOUT_BASE if entry.body == Body::Nothing => {
+                let first = parts.inputs.len();
+                read_inputs(bits, key, &mut parts.inputs)?;
+                entry.body = Body::Inputs(first..parts.inputs.len());
+            }
+            _ if VOICE.contains(&operation) => {
+                const GENERATION_SEQUENCE_FRAMES_RECIPIENTS_FLAGS: u32 = 15;
+                bits.skip_bytes(GENERATION_SEQUENCE_FRAMES_RECIPIENTS_FLAGS)?;
+                let length = bits.read(16);
+                bits.skip_bytes(length)?;
+                entry.voice_bytes += length;
+            }
+            _ => return Err(Malformed),
+        }
+    }
 }
 
-impl ClientMessage {
-    /// `key` is as much as is known of the checksum feed and the hash of the last server command.
-    pub fn read(&mut self, payload: &[u8], key: u32) -> Result<(), Malformed> {
-        self.commands.clear();
-        self.inputs.clear();
-        self.voice_bytes = 0;
-        let bits = &mut Bits::new(payload);
-        let key = key ^ Lead::read(bits).acknowledged;
-        loop {
-            let operation = bits.read(8);
-            bits.check()?;
-            match operation {
-                END => break,
-                COMMAND => self.commands.read(bits)?,
-                MOVE | MOVE_WITHOUT_BASE if self.inputs.is_empty() => {
-                    let count = Some(bits.read(8)).filter(|count| (1..=MOST_INPUTS).contains(count));
-                    let mut input = Input::default();
-                    for _ in 0..count.ok_or(Malformed)? {
-                        input.read_delta(bits, key);
-                        self.inputs.push(input);
-                    }
-                }
-                _ if VOICE.contains(&operation) => {
-                    const GENERATION_SEQUENCE_FRAMES_RECIPIENTS_FLAGS: u32 = 15;
-                    bits.skip_bytes(GENERATION_SEQUENCE_FRAMES_RECIPIENTS_FLAGS)?;
-                    let length = bits.read(16);
-                    bits.skip_bytes(length)?;
-                    self.voice_bytes += length;
-                }
-                _ => return Err(Malformed),
-            }
-        }
-        self.is_exact = bits.is_at_end();
-        Ok(())
-    }
+fn read_inputs(stream: &mut Bits, key: u32, inputs: &mut Vec<Input>) -> Result<(), Malformed> {
+    // A copy of its own stays in registers.
+    let (mut bits, mut input) = (*stream, Input::default());
+    let count = Some(bits.read(8)).filter(|count| (1..=MOST_INPUTS).contains(count)).ok_or(Malformed)?;
+    inputs.extend((0..count).map(|_| {
+        input.read_delta(&mut bits, key);
+        input
+    }));
+    *stream = bits;
+    Ok(())
 }
 
 /// A server command's share in the key of user commands.

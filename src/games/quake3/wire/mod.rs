@@ -3,10 +3,13 @@
 mod bits;
 pub mod client;
 pub mod connectionless;
-pub mod delta;
+mod delta;
+pub mod fields;
 mod huffman;
+pub mod messages;
 pub mod netchan;
 pub mod outline;
+pub mod scrambling;
 pub mod server;
 pub mod snapshots;
 pub mod text;

@@ -1,4 +1,4 @@
-//! The sequenced channel of one client: headers, fragments and scrambling.
+//! The sequenced channel of one client: headers and fragments.
 
 use crate::transport::Way;
 
@@ -48,6 +48,10 @@ impl<'a> Header<'a> {
         Some(Self { sequence: first & !FRAGMENT_BIT, is_fragment: first >= FRAGMENT_BIT, qport, rest })
     }
 
+    pub fn way(&self) -> Way {
+        if self.qport.is_some() { Way::Up } else { Way::Down }
+    }
+
     /// What follows the header. It is `None` if the capture cut that off.
     pub fn body(&self, variant: Variant) -> Option<&'a [u8]> {
         self.rest.get(if variant == Variant::Ioq3 { 4 } else { 0 }..)
@@ -95,25 +99,5 @@ impl Fragments {
         }
         self.bytes.extend_from_slice(bytes);
         (bytes.len() != FRAGMENT_BYTES).then(|| std::mem::take(&mut self.bytes))
-    }
-}
-
-/// How many bytes at the start of a legacy message are left in clear.
-pub const fn clear_bytes(way: Way) -> usize {
-    match way {
-        Way::Down => 4,
-        Way::Up => 12,
-    }
-}
-
-/// Puts a legacy message in `plain`. `text` is the last command that its sender had from the other side.
-pub fn unscramble(message: &[u8], way: Way, mut key: u8, text: &[u8], plain: &mut Vec<u8>) {
-    message.clone_into(plain);
-    let text = if text.is_empty() { &[0] } else { text };
-    for ((index, byte), character) in
-        plain.iter_mut().enumerate().skip(clear_bytes(way)).zip(text.iter().cycle())
-    {
-        key ^= character << (index % 2);
-        *byte ^= key;
     }
 }

@@ -3,8 +3,7 @@
 //! The readers need a whole message. This can stop anywhere, which finding a key bit by bit needs.
 
 use super::delta::{ENTITY_WIDTHS, F, PLAYER_WIDTHS};
-use super::server::{COMMAND, END, SNAPSHOT};
-use super::snapshots::END_OF_ENTITIES;
+use super::server::{COMMAND, END, END_OF_ENTITIES, SNAPSHOT};
 use super::{client, huffman};
 use crate::transport::Way;
 

@@ -1,10 +1,11 @@
 //! Messages from the server.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use super::delta::Entity;
-use super::snapshots::Snapshots;
-use super::text::Commands;
+use super::fields::{Entity, PlayerState};
+use super::messages::{Body, Entry, Parts};
 use super::{Bits, Malformed};
 
 const NOTHING: u32 = 1;
@@ -18,6 +19,7 @@ pub(super) const END: u32 = 8;
 const VOICE: [u32; 2] = [9, 10];
 
 const MAX_CONFIGSTRINGS: usize = 1024;
+pub(super) const END_OF_ENTITIES: u32 = 1023;
 
 #[derive(Clone, Debug, Default)]
 pub struct Gamestate {
@@ -28,16 +30,44 @@ pub struct Gamestate {
     pub checksum_feed: u32,
 }
 
-/// The latest message read. One is reused for all of a connection's messages.
-#[derive(Clone, Debug, Default)]
-pub struct ServerMessage {
-    pub commands: Commands,
-    pub gamestate: Option<Gamestate>,
-    pub has_snapshot: bool,
-    pub downloaded_bytes: u32,
-    pub voice_bytes: u32,
-    /// It ended in its last byte, which a wrong key hardly ever brings about.
-    pub is_exact: bool,
+/// A snapshot as it is sent: what differs from an earlier one.
+#[derive(Clone, Copy)]
+pub struct SnapshotDelta<'a> {
+    pub time: i32,
+    /// How many messages back its base is; 0 for none.
+    pub distance: u8,
+    pub flags: u8,
+    pub player: &'a PlayerState,
+    /// In order of number.
+    pub touches: &'a [Touch],
+    /// One for each entity that is touched and not removed.
+    pub deltas: &'a [Entity],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Touch {
+    pub number: u16,
+    pub removes: bool,
+}
+
+/// A [`SnapshotDelta`], with its entities by their places among the [`Parts`].
+#[derive(Debug)]
+pub(super) struct Heading {
+    time: i32,
+    distance: u8,
+    flags: u8,
+    touches: Range<usize>,
+    deltas: Range<usize>,
+    player: PlayerState,
+}
+
+impl Heading {
+    #[inline]
+    pub fn within<'a>(&'a self, parts: &'a Parts) -> SnapshotDelta<'a> {
+        let Self { time, distance, flags, ref player, .. } = *self;
+        let (touches, deltas) = (&parts.touches[self.touches.clone()], &parts.deltas[self.deltas.clone()]);
+        SnapshotDelta { time, distance, flags, player, touches, deltas }
+    }
 }
 
 /// The number of the last client command that the server has. It is never scrambled.
@@ -51,43 +81,67 @@ pub fn starts_plausibly(payload: &[u8]) -> bool {
     bits.read(32) < 1 << 16 && matches!(bits.read(8), SNAPSHOT | COMMAND)
 }
 
-pub fn starts_with_gamestate(payload: &[u8]) -> bool {
-    let mut message = ServerMessage::default();
-    message.read(payload, 0, &mut Snapshots::default()).is_ok() && message.gamestate.is_some()
+pub(super) fn read(payload: &[u8], parts: &mut Parts) -> Result<Entry, Malformed> {
+    let (bits, mut entry) = (&mut Bits::new(payload), Entry::default());
+    bits.read(32);
+    loop {
+        let operation = bits.read(8);
+        bits.check()?;
+        match operation {
+            END => return Ok(Entry { is_exact: bits.is_at_end(), ..entry }),
+            SNAPSHOT if entry.body == Body::Nothing => {
+                entry.body = Body::Snapshot(parts.headings.len());
+                read_snapshot(bits, parts)?;
+            }
+            COMMAND => parts.commands.read(bits)?,
+            GAMESTATE if !matches!(entry.body, Body::Snapshot(_)) => {
+                entry.body = Body::Gamestate(parts.gamestates.len());
+                parts.gamestates.push(read_gamestate(bits)?);
+            }
+            DOWNLOAD => entry.downloaded_bytes += skip_download(bits)?,
+            NOTHING => {}
+            _ if VOICE.contains(&operation) => entry.voice_bytes += skip_voice(bits)?,
+            _ => return Err(Malformed),
+        }
+    }
 }
 
-impl ServerMessage {
-    /// A snapshot in it waits in `snapshots` to be kept.
-    pub fn read(
-        &mut self,
-        payload: &[u8],
-        sequence: u32,
-        snapshots: &mut Snapshots,
-    ) -> Result<(), Malformed> {
-        self.commands.clear();
-        (self.gamestate, self.has_snapshot, self.downloaded_bytes, self.voice_bytes) = (None, false, 0, 0);
-        let bits = &mut Bits::new(payload);
-        bits.read(32);
-        loop {
-            let operation = bits.read(8);
-            bits.check()?;
-            match operation {
-                END => break,
-                SNAPSHOT if !self.has_snapshot && self.gamestate.is_none() => {
-                    snapshots.read(bits, sequence)?;
-                    self.has_snapshot = true;
-                }
-                COMMAND => self.commands.read(bits)?,
-                GAMESTATE if !self.has_snapshot => self.gamestate = Some(read_gamestate(bits)?),
-                DOWNLOAD => self.downloaded_bytes += skip_download(bits)?,
-                NOTHING => {}
-                _ if VOICE.contains(&operation) => self.voice_bytes += skip_voice(bits)?,
-                _ => return Err(Malformed),
+fn read_snapshot(stream: &mut Bits, parts: &mut Parts) -> Result<(), Malformed> {
+    // A copy of its own stays in registers.
+    let bits = &mut stream.clone();
+    let (time, distance, flags) = (bits.read(32) as i32, bits.read(8) as u8, bits.read(8) as u8);
+    let area_bytes = Some(bits.read(8)).filter(|&count| count <= 32).ok_or(Malformed)?;
+    bits.skip_bytes(area_bytes)?;
+    let [touches, deltas] = [parts.touches.len(), parts.deltas.len()].map(|start| start..start);
+    let heading = parts.headings.push_mut(Heading {
+        time,
+        distance,
+        flags,
+        touches,
+        deltas,
+        player: PlayerState::UNKNOWN,
+    });
+    heading.player.read_delta(bits)?;
+    let mut lowest = 0;
+    loop {
+        let number = bits.read(10);
+        bits.check()?;
+        if number == END_OF_ENTITIES {
+            break;
+        } else if number < std::mem::replace(&mut lowest, number + 1) {
+            return Err(Malformed);
+        }
+        let removes = bits.flag();
+        parts.touches.push(Touch { number: number as u16, removes });
+        if !removes {
+            let delta = parts.deltas.push_mut(Entity::UNKNOWN);
+            if bits.flag() {
+                delta.read_delta(bits)?;
             }
         }
-        self.is_exact = bits.is_at_end();
-        Ok(())
     }
+    (heading.touches.end, heading.deltas.end, *stream) = (parts.touches.len(), parts.deltas.len(), *bits);
+    Ok(())
 }
 
 fn read_gamestate(bits: &mut Bits) -> Result<Gamestate, Malformed> {
@@ -102,11 +156,11 @@ fn read_gamestate(bits: &mut Bits) -> Result<Gamestate, Malformed> {
                 gamestate.configstrings.push((index.ok_or(Malformed)?, text));
             }
             BASELINE => {
-                let (number, mut baseline) = (bits.read(10) as u16, Entity::ZERO);
+                let (number, mut baseline) = (bits.read(10) as u16, Entity::UNKNOWN);
                 if !bits.flag() && bits.flag() {
                     baseline.read_delta(bits)?;
                 }
-                gamestate.baselines.insert(number, baseline);
+                gamestate.baselines.insert(number, baseline.over(&Entity::ZERO));
             }
             END => return Ok(Gamestate { client: bits.read(32), checksum_feed: bits.read(32), ..gamestate }),
             _ => return Err(Malformed),

@@ -2,12 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::delta::{Entity, PlayerState, entity, player};
-use super::{Bits, Malformed};
+use super::fields::{Entity, PlayerState, entity, player};
+use super::server::SnapshotDelta;
 
 /// How many snapshots a client keeps as bases.
 const KEPT: usize = 32;
-pub(super) const END_OF_ENTITIES: u32 = 1023;
 /// The pool is swept once it has grown by this many versions since the last sweep.
 const SWEEP_AFTER: usize = 512;
 
@@ -35,7 +34,6 @@ pub struct Snapshot {
     pub is_complete: bool,
     /// Its own base is not in the capture, so another snapshot stood in for it, or none did.
     pub lacks_base: bool,
-    is_filled: bool,
 }
 
 impl Snapshot {
@@ -64,7 +62,6 @@ impl Snapshot {
             members,
             is_complete: false,
             lacks_base: false,
-            is_filled: false,
         })
     }
 }
@@ -72,8 +69,8 @@ impl Snapshot {
 #[derive(Clone, Debug, Default)]
 pub struct Snapshots {
     kept: [Option<Box<Snapshot>>; KEPT],
-    /// What was read last. It joins `kept` only if its whole message proves sound.
-    draft: Option<Box<Snapshot>>,
+    /// The last to be pushed out of `kept`, whose room the next one takes.
+    spare: Option<Box<Snapshot>>,
     pool: Vec<Entity>,
     spare_pool: Vec<Entity>,
     moved: Vec<u32>,
@@ -92,112 +89,70 @@ impl Snapshots {
     }
 
     pub fn get(&self, sequence: u32) -> Option<&Snapshot> {
-        self.kept[sequence as usize % KEPT]
-            .as_deref()
-            .filter(|kept| kept.is_filled && kept.sequence == sequence)
+        self.kept[sequence as usize % KEPT].as_deref().filter(|kept| kept.sequence == sequence)
     }
 
-    /// Reads the snapshot of message `sequence`, which [`Self::keep`] then makes available.
-    pub fn read(&mut self, bits: &mut Bits, sequence: u32) -> Result<(), Malformed> {
+    /// Builds the snapshot of message `sequence`.
+    pub fn add(&mut self, delta: SnapshotDelta, sequence: u32) {
         if self.pool.len() > 2 * self.swept_to + SWEEP_AFTER {
             self.sweep();
         }
-        let (mut draft, mut pool) =
-            (self.draft.take().unwrap_or_else(Snapshot::empty), std::mem::take(&mut self.pool));
-        let result = self.read_into(&mut draft, &mut pool, bits, sequence);
-        (self.draft, self.pool) = (Some(draft), pool);
-        result
+        let (mut new, mut pool) =
+            (self.spare.take().unwrap_or_else(Snapshot::empty), std::mem::take(&mut self.pool));
+        (new.sequence, new.time, new.distance, new.flags) =
+            (sequence, delta.time, delta.distance, delta.flags);
+        self.start_from_base(&mut new, delta.player, &mut pool);
+        self.change_members(&mut new, delta, &mut pool);
+        (self.spare, self.pool) = (self.kept[sequence as usize % KEPT].replace(new), pool);
     }
 
-    pub fn keep(&mut self) {
-        if let Some(draft) = &mut self.draft {
-            draft.is_filled = true;
-            let place = draft.sequence as usize % KEPT;
-            std::mem::swap(&mut self.draft, &mut self.kept[place]);
-        }
-    }
-
-    fn read_into(
-        &self,
-        new: &mut Snapshot,
-        pool: &mut Vec<Entity>,
-        bits: &mut Bits,
-        sequence: u32,
-    ) -> Result<(), Malformed> {
-        new.sequence = sequence;
-        new.time = bits.read(32) as i32;
-        new.distance = bits.read(8) as u8;
-        new.flags = bits.read(8) as u8;
-        let area_bytes = Some(bits.read(8)).filter(|&count| count <= 32).ok_or(Malformed)?;
-        bits.skip_bytes(area_bytes)?;
-
+    fn start_from_base(&self, new: &mut Snapshot, player: &PlayerState, pool: &mut Vec<Entity>) {
         // Where the capture missed the base, a later snapshot differs from it only in what is sent anyway.
-        let earlier = |back: u8| self.get(super::netchan::earlier(sequence, back.into()));
+        let earlier = |back: u8| self.get(super::netchan::earlier(new.sequence, back.into()));
         let base = (1..=new.distance).rev().find_map(earlier);
         let stale = (base.is_none() && new.distance > 0).then(|| (1..KEPT as u8).find_map(earlier)).flatten();
         new.lacks_base = new.distance > 0 && earlier(new.distance).is_none();
         new.is_complete = base.map_or(new.distance == 0, |base| base.is_complete);
-        new.player = match base.or(stale) {
-            Some(base) => base.player,
-            None if new.is_complete => PlayerState::ZERO,
-            None => PlayerState::UNKNOWN,
-        };
-        let stale_members = stale.map(|stale| {
-            new.player.forget(player::ORIGIN);
-            without_positions(&stale.members, pool)
+        new.members.clear();
+        new.members.extend_from_slice(base.or(stale).map_or(&[], |base| &base.members));
+        let mut unplaced;
+        new.player = player.over(match (base, stale) {
+            (Some(base), _) => &base.player,
+            // It is older than the missing base, so anyone may have moved unseen in between.
+            (None, Some(stale)) => {
+                forget_positions(&mut new.members, pool);
+                unplaced = stale.player;
+                unplaced.forget(player::ORIGIN);
+                &unplaced
+            }
+            (None, None) if new.is_complete => &PlayerState::ZERO,
+            (None, None) => &PlayerState::UNKNOWN,
         });
-        new.player.read_delta(bits)?;
-        let old = stale_members.as_deref().or(base.map(|base| &base.members[..])).unwrap_or_default();
-        self.read_members(new, old, pool, bits)
     }
 
-    fn read_members(
-        &self,
-        new: &mut Snapshot,
-        mut old: &[Member],
-        pool: &mut Vec<Entity>,
-        bits: &mut Bits,
-    ) -> Result<(), Malformed> {
-        new.members.clear();
-        let mut lowest = 0;
-        loop {
-            let number = bits.read(10);
-            bits.check()?;
-            if number < lowest {
-                return Err(Malformed);
-            }
-            lowest = number + 1;
-            let unchanged = old.iter().take_while(|member| u32::from(member.number) < number).count();
-            new.members.extend_from_slice(&old[..unchanged]);
-            old = &old[unchanged..];
-            if number == END_OF_ENTITIES {
-                return Ok(());
-            }
-            let number = number as u16;
-            let before = old.first().filter(|member| member.number == number).copied();
-            old = &old[usize::from(before.is_some())..];
-            if bits.flag() {
+    fn change_members(&self, new: &mut Snapshot, delta: SnapshotDelta, pool: &mut Vec<Entity>) {
+        let (members, mut deltas, mut place) = (&mut new.members, delta.deltas.iter(), 0);
+        for touch in delta.touches {
+            let number = touch.number;
+            place += members[place..].iter().take_while(|member| member.number < number).count();
+            let before = members.get(place).filter(|member| member.number == number).copied();
+            let Some(delta) = (!touch.removes).then(|| deltas.next()).flatten() else {
+                before.into_iter().for_each(|_| _ = members.remove(place));
                 continue;
-            }
-            let version = pool.len();
-            match before {
-                Some(before) => pool.extend_from_within(before.version as usize..=before.version as usize),
-                None if new.is_complete => pool.push(*self.baseline(number)),
-                None => pool.push(Entity::UNKNOWN),
-            }
-            let fields = &mut pool[version];
-            if bits.flag() {
-                fields.read_delta(bits)?;
-            }
-            // An entity that is told its type has just come into view, so it starts from its baseline.
-            if before.is_none() && !new.is_complete && fields.known(entity::TYPE).is_some() {
-                fields.complete_from(self.baseline(number));
-            }
-            new.members.push(Member {
-                number,
-                kind: fields.get(entity::TYPE) as u8,
-                version: version as u32,
+            };
+            let fields = delta.over(match before {
+                Some(before) => &pool[before.version as usize],
+                // An entity that is told its type has just come into view, so it starts from its baseline.
+                None if new.is_complete || delta.known(entity::TYPE).is_some() => self.baseline(number),
+                None => &Entity::UNKNOWN,
             });
+            let member = Member { number, kind: fields.get(entity::TYPE) as u8, version: pool.len() as u32 };
+            pool.push(fields);
+            match before {
+                Some(_) => members[place] = member,
+                None => members.insert(place, member),
+            }
+            place += 1;
         }
     }
 
@@ -223,13 +178,9 @@ impl Snapshots {
     }
 }
 
-/// The members of a snapshot older than the missing base: they may have moved unseen in between.
-fn without_positions(members: &[Member], pool: &mut Vec<Entity>) -> Vec<Member> {
-    let unplace = |member: &Member| {
-        let mut fields = pool[member.version as usize];
-        fields.forget(entity::POSITION);
-        pool.push(fields);
-        Member { version: pool.len() as u32 - 1, ..*member }
-    };
-    members.iter().map(unplace).collect()
+fn forget_positions(members: &mut [Member], pool: &mut Vec<Entity>) {
+    for member in members {
+        let old = std::mem::replace(&mut member.version, pool.len() as u32);
+        pool.push_mut(pool[old as usize]).forget(entity::POSITION);
+    }
 }

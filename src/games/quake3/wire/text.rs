@@ -4,28 +4,45 @@ use std::ops::Range;
 
 use super::{Bits, Malformed};
 
-/// The numbered commands in one message.
-#[derive(Clone, Debug, Default)]
-pub struct Commands {
+/// The numbered commands of many messages.
+#[derive(Debug, Default)]
+pub(super) struct CommandStore {
     numbered: Vec<(u32, Range<usize>)>,
     text: Vec<u8>,
 }
 
-impl Commands {
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        self.numbered.iter().map(|(number, text)| (*number, &self.text[text.clone()]))
+impl CommandStore {
+    pub fn len(&self) -> usize {
+        self.numbered.len()
     }
 
-    pub(super) fn clear(&mut self) {
+    pub fn get(&self, range: Range<usize>) -> Commands<'_> {
+        Commands { numbered: &self.numbered[range], text: &self.text }
+    }
+
+    pub fn clear(&mut self) {
         self.numbered.clear();
         self.text.clear();
     }
 
-    pub(super) fn read(&mut self, bits: &mut Bits) -> Result<(), Malformed> {
+    pub fn read(&mut self, bits: &mut Bits) -> Result<(), Malformed> {
         let (number, start) = (bits.read(32), self.text.len());
         bits.string(&mut self.text)?;
         self.numbered.push((number, start..self.text.len()));
         Ok(())
+    }
+}
+
+/// Those of one message.
+#[derive(Clone, Copy)]
+pub struct Commands<'a> {
+    numbered: &'a [(u32, Range<usize>)],
+    text: &'a [u8],
+}
+
+impl<'a> Commands<'a> {
+    pub fn iter(self) -> impl Iterator<Item = (u32, &'a [u8])> {
+        self.numbered.iter().map(move |(number, text)| (*number, &self.text[text.clone()]))
     }
 }
 
@@ -45,8 +62,12 @@ impl CommandLog {
         kept.map(|kept| &kept.1[..]).or((number == 0).then_some(&[]))
     }
 
-    /// Keeps a command, and says whether it is a new one to act on.
-    pub fn add(&mut self, number: u32, text: &[u8]) -> bool {
+    /// Keeps a message's commands, and gives those that are new to `act`.
+    pub fn take(&mut self, commands: Commands, act: impl FnMut(&[u8])) {
+        commands.iter().filter(|&(number, text)| self.add(number, text)).map(|(_, text)| text).for_each(act);
+    }
+
+    fn add(&mut self, number: u32, text: &[u8]) -> bool {
         self.texts.resize(Self::KEPT, Default::default());
         let kept = &mut self.texts[number as usize % Self::KEPT];
         kept.0 = number;
