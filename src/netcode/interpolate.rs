@@ -9,7 +9,7 @@ pub struct Interpolate {
 
 impl Interpolate {
     /// The player at `time`, from the newest update at or before it and the next one, if that has come.
-    #[inline]
+    #[inline(always)]
     pub fn place(&self, from: &Received, next: Option<&Received>, time: ServerTime) -> Option<Drawn> {
         let state = from.state.as_ref()?;
         let elapsed = time - from.time;

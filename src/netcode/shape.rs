@@ -1,6 +1,6 @@
 //! Hit shapes, and rays against them.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec3Swizzles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Form {
@@ -90,11 +90,21 @@ impl Ray {
     /// How far the body's surface could move inward (+), or would have to move outward (−), with the
     /// ray just touching it.
     pub fn margin(&self, body: &Body) -> f32 {
-        -self.deepest(body).1 as f32
+        match body.shape.form {
+            Form::Box => -self.least_clearance_of_box(body) as f32,
+            _ => -self.deepest(body).1 as f32,
+        }
     }
 
     /// The distance at which the ray enters the body: 0 if it starts inside, `None` if it misses.
     pub fn entry(&self, body: &Body) -> Option<f32> {
+        match body.shape.form {
+            Form::Box => self.entry_into_box(body),
+            _ => self.entry_by_search(body),
+        }
+    }
+
+    fn entry_by_search(&self, body: &Body) -> Option<f32> {
         let (along, aside) = self.passing(body);
         let reach = f64::from(body.shape.half.length());
         if aside > reach {
@@ -118,12 +128,32 @@ impl Ray {
         (along, (to_centre - direction * along).length())
     }
 
+    /// The ray meets a grown box where it is within all three of its slabs. Those are stretches of a line, which
+    /// share a point if each two do. So the growth needed is the most that any one slab, or any pair, needs.
+    fn least_clearance_of_box(&self, body: &Body) -> f64 {
+        let (start, direction) = ((self.origin - body.centre()).as_dvec3(), self.direction.as_dvec3());
+        let (end, half) = (start + direction * f64::from(self.length), body.shape.half.as_dvec3());
+        let alone = start.min(end).max(-start.max(end)).max(DVec3::ZERO) - half;
+        let (pace, askew) = (direction.abs(), start.cross(direction).abs());
+        let in_pairs =
+            (askew - half.yzx() * pace.zxy() - half.zxy() * pace.yzx()) / (pace.yzx() + pace.zxy());
+        // A pair of axes that the ray does not move along gives NaN, which `max` passes over.
+        in_pairs.to_array().into_iter().fold(alone.max_element(), f64::max)
+    }
+
+    fn entry_into_box(&self, body: &Body) -> Option<f32> {
+        let (start, direction) = ((self.origin - body.centre()).as_dvec3(), self.direction.as_dvec3());
+        let to_slabs = (-start * direction.signum() - body.shape.half.as_dvec3()) / direction.abs();
+        (self.least_clearance_of_box(body) <= 0.0)
+            .then(|| to_slabs.to_array().into_iter().fold(0.0, f64::max) as f32)
+    }
+
     fn clearance(&self, body: &Body, distance: f64) -> f64 {
         body.shape.clearance((self.origin - body.centre()).as_dvec3() + self.direction.as_dvec3() * distance)
     }
 
     /// The distance with the least clearance, and that clearance. Every form's clearance is convex along
-    /// a line, so one golden-section search serves them all.
+    /// a line, so one golden-section search serves any that has no quicker way.
     fn deepest(&self, body: &Body) -> (f64, f64) {
         const GOLDEN: f64 = 0.618_033_988_749_895;
         let (along, aside) = self.passing(body);
@@ -181,6 +211,25 @@ mod tests {
         assert_near(along_x(9.0, 0.0).entry(&body(Form::Box)).unwrap(), 485.0);
         assert_near(along_x(9.0, 0.0).entry(&body(Form::Cylinder)).unwrap(), 488.0);
         assert_eq!(along_x(16.0, 0.0).entry(&body(Form::Box)), None);
+    }
+
+    #[test]
+    fn a_box_is_worked_out_as_the_search_finds_it() {
+        let (body, spread) = (body(Form::Box), |count: i32| (-count..=count).map(|step| step as f32));
+        let points = |count, step: Vec3| {
+            let plane =
+                move |x| spread(count).flat_map(move |y| spread(count).map(move |z| Vec3::new(x, y, z)));
+            spread(count).flat_map(plane).map(move |point| body.position + point * step)
+        };
+        for from in points(2, Vec3::new(70.0, 11.0, 19.0)) {
+            for to in points(2, Vec3::new(14.0, 11.0, 19.0)).filter(|to| *to != from) {
+                let ray = Ray::between(from, to);
+                assert_near(ray.margin(&body), -ray.deepest(&body).1 as f32);
+                if ray.margin(&body).abs() > 0.01 {
+                    assert_near(ray.entry(&body).unwrap_or(-1.0), ray.entry_by_search(&body).unwrap_or(-1.0));
+                }
+            }
+        }
     }
 
     #[test]

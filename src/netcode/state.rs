@@ -26,6 +26,7 @@ impl State {
     }
 
     /// The body at `time`, on the straight line to a later sample: what a rewinding server works out.
+    #[inline(always)]
     pub fn rewound(&self, next: &Self, time: ServerTime) -> Body {
         if self.life != next.life {
             return self.body();

@@ -117,6 +117,7 @@ impl Match {
         self.body_between(earlier.next_back()?, later.next(), time)
     }
 
+    #[inline(always)]
     pub(super) fn body_between(
         &self,
         before: &State,

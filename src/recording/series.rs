@@ -1,4 +1,6 @@
+use std::mem::take;
 use std::ops::Range;
+use std::slice::Iter;
 use std::sync::Arc;
 
 use crate::netcode::{CaptureTime, Frame, Received, State};
@@ -56,12 +58,18 @@ impl<T> Series<T> {
     }
 
     /// Appends a sample that the caller knows to be the latest.
+    #[inline(always)]
     pub fn push(&mut self, sample: T) {
         if self.tail.len() >= CHUNK {
-            let full = std::mem::replace(&mut self.tail, Vec::with_capacity(CHUNK));
-            self.sealed_mut().push(Arc::new(full));
+            self.seal();
         }
         self.tail.push(sample);
+    }
+
+    #[cold]
+    fn seal(&mut self) {
+        let full = std::mem::replace(&mut self.tail, Vec::with_capacity(CHUNK));
+        self.sealed_mut().push(Arc::new(full));
     }
 
     /// The samples for which `is_early` holds, and the rest. It must hold for a leading run only.
@@ -108,21 +116,69 @@ impl<T> Series<T> {
         (index, self.chunk(index).partition_point(is_early))
     }
 
-    fn between(&self, from: Place, to: Place) -> impl DoubleEndedIterator<Item = &T> + Clone {
+    fn between(&self, from: Place, to: Place) -> Samples<'_, T> {
         let to = to.max(from);
-        (from.0..to.0 + 1).flat_map(move |index| {
-            let chunk = self.chunk(index);
-            &chunk[if index == from.0 { from.1 } else { 0 }..if index == to.0 { to.1 } else { chunk.len() }]
-        })
+        let (front, middle, back) = if from.0 == to.0 {
+            (&self.chunk(from.0)[from.1..to.1], &[][..], &[][..])
+        } else {
+            (&self.chunk(from.0)[from.1..], &self.sealed()[from.0 + 1..to.0], &self.chunk(to.0)[..to.1])
+        };
+        Samples { front: front.iter(), middle: middle.iter(), back: back.iter() }
+    }
+}
+
+/// A run of samples. The standard adapters would do, at several times the cost for each.
+struct Samples<'a, T> {
+    front: Iter<'a, T>,
+    middle: Iter<'a, Arc<Vec<T>>>,
+    back: Iter<'a, T>,
+}
+
+impl<T> Clone for Samples<'_, T> {
+    fn clone(&self) -> Self {
+        Self { front: self.front.clone(), middle: self.middle.clone(), back: self.back.clone() }
+    }
+}
+
+impl<'a, T> Iterator for Samples<'a, T> {
+    type Item = &'a T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a T> {
+        if self.front.len() == 0 {
+            self.front = self.middle.next().map_or_else(|| take(&mut self.back), |chunk| chunk.iter());
+        }
+        self.front.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.front.len() + self.middle.len() + self.back.len(), None)
+    }
+}
+
+impl<T> DoubleEndedIterator for Samples<'_, T> {
+    #[inline(always)]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        if self.back.len() == 0 {
+            self.back = self.middle.next_back().map_or_else(|| take(&mut self.front), |chunk| chunk.iter());
+        }
+        self.back.next_back()
     }
 }
 
 impl<T: Clone> Series<T> {
     /// Puts a sample after those for which `is_early` holds. Quick near the end.
+    #[inline(always)]
     pub fn insert_by(&mut self, sample: T, is_early: impl Fn(&T) -> bool) {
         if self.last().is_none_or(&is_early) {
-            return self.push(sample);
+            self.push(sample)
+        } else {
+            self.insert_earlier(sample, is_early)
         }
+    }
+
+    #[cold]
+    fn insert_earlier(&mut self, sample: T, is_early: impl Fn(&T) -> bool) {
         let (index, offset) = self.place(is_early);
         let chunk = self.chunk_mut(index);
         chunk.insert(offset, sample);
@@ -169,6 +225,7 @@ impl<T: Timed> Series<T> {
     }
 
     /// Adds a sample in its place in time, after any others of the same moment.
+    #[inline]
     pub fn insert(&mut self, sample: T)
     where
         T: Clone,

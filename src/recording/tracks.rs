@@ -95,21 +95,22 @@ impl Match {
         let Some(player_states) = self.players.get(&player).map(|player| &player.states) else {
             return Vec::new();
         };
-        let (earlier, later) = viewer.updates.split(|update| update.at < range.start);
+        let (earlier, _) = viewer.updates.split(|update| update.at < range.start);
         let last_before = earlier.rev().find(|update| update.missed.is_none());
-        let within =
-            later.take_while(|update| update.at < range.end).filter(|update| update.missed.is_none());
-        let mut used = last_before.into_iter().chain(within).peekable();
-        let Some(first) = used.peek().map(|update| update.time) else { return Vec::new() };
-        let mut states = player_states.split(|state| state.time < first).1.peekable();
-        used.map(|update| {
-            while states.next_if(|state| state.time < update.time).is_some() {}
-            let carried = update.players.binary_search(&player).is_ok();
-            let state =
-                states.peek().filter(|state| carried && state.time == update.time).map(|state| **state);
-            Received { arrived: update.at, time: update.time, state }
-        })
-        .collect()
+        let within = viewer.updates.range(range);
+        let mut received = Vec::with_capacity(within.size_hint().0 + 1);
+        let used = last_before.into_iter().chain(within).filter(|update| update.missed.is_none());
+        let Some(first) = used.clone().next().map(|update| update.time) else { return received };
+        let mut states = player_states.split(|state| state.time < first).1;
+        let mut next = states.next();
+        used.for_each(|update| {
+            while next.is_some_and(|state| state.time < update.time) {
+                next = states.next();
+            }
+            let state = next.filter(|state| state.time == update.time && update.players.contains(&player));
+            received.push(Received { arrived: update.at, time: update.time, state: state.copied() });
+        });
+        received
     }
 
     /// `player` in each of `frames`, which are in order of time.

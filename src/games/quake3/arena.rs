@@ -168,7 +168,7 @@ pub fn add_death(game: &mut Match, at: CaptureTime, time: i32, victim: PlayerId,
 }
 
 /// Adds a sample to a true track. What others are sent of a player outranks the player's own state.
-#[inline]
+#[inline(always)]
 pub fn add_state(
     game: &mut Match,
     id: PlayerId,

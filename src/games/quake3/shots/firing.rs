@@ -3,6 +3,7 @@
 use super::log::{Command, Log, Own};
 use super::weapon::{Trigger, Weapon};
 use crate::games::quake3::transit::Arrival;
+use crate::games::quake3::wire::client::WEAPON;
 use crate::netcode::CaptureTime;
 
 /// A packet that is overtaken is thrown away. This many commands cover the packets that could do so.
@@ -24,15 +25,27 @@ impl Log {
     }
 
     /// What the client believed: each frame it replays its commands from the newest state that it has.
-    pub fn fired_on_client(&self, command: &Command) -> Option<Firing> {
-        if !command.input.fires() || command.seal.is_some() {
-            return None;
-        }
-        let start = &self.states[self.known_at(command)?].state;
-        let mut trigger = Trigger::of(start, &command.input);
-        let replayed = self.between(start.command_time(), command.input.time);
-        let weapon = replayed.map(|next| trigger.pull(&next.input)).last()??;
-        Some(Firing { command: *command, weapon })
+    pub fn fired_on_client(&self, after: i32, until: i32) -> impl Iterator<Item = Firing> {
+        // A replay goes on from where the last one stopped, for as long as they start alike.
+        let mut last_replay: Option<((usize, u16), Trigger, usize)> = None;
+        self.places(after, until).filter_map(move |place| {
+            let command = &self.commands[place];
+            if !command.input.fires() || command.seal.is_some() {
+                return None;
+            }
+            let start @ (known, _) = (self.known_at(command)?, command.input.get(WEAPON));
+            let (_, trigger, next) = match &mut last_replay {
+                Some(replay) if replay.0 == start => replay,
+                _ => {
+                    let state = &self.states[known].state;
+                    let first = self.places(state.command_time(), i32::MAX).start;
+                    last_replay.insert((start, Trigger::of(state, &command.input), first))
+                }
+            };
+            let replayed = self.commands.get(std::mem::replace(next, place + 1)..=place)?;
+            let weapon = replayed.iter().map(|next| trigger.pull(&next.input)).last()??;
+            Some(Firing { command: *command, weapon })
+        })
     }
 
     /// Whether a command is known never to have run: every copy was lost or overtaken.
@@ -43,7 +56,7 @@ impl Log {
         };
         match command.arrival {
             Arrival::Lost => true,
-            Arrival::At(at) => overtakes(at),
+            Arrival::At(at) => self.disordered_until > Some(command.input.time) && overtakes(at),
             Arrival::Unseen => false,
         }
     }

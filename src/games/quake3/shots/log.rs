@@ -1,6 +1,7 @@
 //! The last few seconds of one client's user commands and player states.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::input_key;
 use crate::games::quake3::channel::Seal;
@@ -51,13 +52,18 @@ pub struct Own {
 
 #[derive(Debug, Default)]
 pub struct Log {
-    pub commands: VecDeque<Command>,
+    pub commands: Vec<Command>,
+    /// Those of the commands, which are far quicker to search on their own.
+    times: Vec<i32>,
     pub states: VecDeque<Own>,
     /// With the time of the snapshot that brought each.
     pub happenings: VecDeque<(ServerTime, Happening)>,
     newest: Option<i32>,
     /// The time of the last command that holds fire, or may under its seal.
     last_fire: Option<i32>,
+    latest_arrival: Option<CaptureTime>,
+    /// The newest command as of the last packet that did not simply arrive after those before it.
+    pub disordered_until: Option<i32>,
     lead: Least<64>,
     /// The rest of the key, once it has been worked out.
     solved: Option<(Seal, u16)>,
@@ -74,15 +80,17 @@ impl Log {
     }
 
     /// The commands with times after `after`, up to and with `until`.
-    pub fn between(&self, after: i32, until: i32) -> impl DoubleEndedIterator<Item = &Command> + Clone {
-        let [start, end] =
-            [after, until].map(|time| self.commands.partition_point(|it| it.input.time <= time));
-        self.commands.range(start..end.max(start))
+    pub fn between(&self, after: i32, until: i32) -> std::slice::Iter<'_, Command> {
+        self.commands[self.places(after, until)].iter()
+    }
+
+    pub fn places(&self, after: i32, until: i32) -> Range<usize> {
+        let [start, end] = [after, until].map(|time| self.times.partition_point(|&old| old <= time));
+        start..end.max(start)
     }
 
     pub fn command_at(&self, time: i32) -> Option<&Command> {
-        let place = self.commands.binary_search_by_key(&time, |command| command.input.time).ok()?;
-        self.commands.get(place)
+        self.commands.get(self.times.binary_search(&time).ok()?)
     }
 
     /// `placed` is how many of the snapshot's players have a known position.
@@ -136,12 +144,20 @@ impl Log {
         follows_gap: bool,
     ) {
         let (old, new) = inputs.split_at(inputs.partition_point(|input| self.has_passed(input.time)));
+        let mut is_disorderly = false;
+        if let Arrival::At(at) = passage.arrival {
+            is_disorderly = self.latest_arrival > Some(at);
+            self.latest_arrival = self.latest_arrival.max(Some(at));
+        }
         if let Some((first, Arrival::At(at))) = old.first().zip(Some(passage.arrival)) {
             for command in self.commands.iter_mut().rev().take_while(|it| it.input.time >= first.time) {
                 if !matches!(command.arrival, Arrival::At(sooner) if sooner <= at) {
-                    command.arrival = passage.arrival;
+                    (command.arrival, is_disorderly) = (passage.arrival, true);
                 }
             }
+        }
+        if is_disorderly {
+            self.disordered_until = self.newest.max(new.last().map(|last| last.time));
         }
         let Some(&sent) = moments.last() else { return };
         let solved = self.solved.filter(|solved| Some(solved.0) == seal);
@@ -156,7 +172,8 @@ impl Log {
                 if input.fires() || seal.is_some() {
                     self.last_fire = Some(input.time);
                 }
-                self.commands.push_back(Command {
+                self.times.push(input.time);
+                self.commands.push(Command {
                     input,
                     shown: moment[0],
                     made: moment[1],
@@ -173,7 +190,7 @@ impl Log {
     /// Works out the rest of the key of the newest commands, if they need it and enough of them have come.
     pub fn unseal(&mut self, now: CaptureTime) {
         let Some(seal) =
-            self.commands.back().and_then(|newest| newest.seal).filter(|_| now >= self.next_attempt)
+            self.commands.last().and_then(|newest| newest.seal).filter(|_| now >= self.next_attempt)
         else {
             return;
         };
@@ -197,13 +214,16 @@ impl Log {
         let index = self.states.iter().take_while(|old| old.passage.seen < at).count();
         let Some(kept) = self.states.get(index) else { return 0 };
         let (time, command_time) = (kept.time, kept.state.command_time());
-        self.commands.drain(..self.commands.partition_point(|old| old.input.time < command_time));
+        let old_commands = ..self.times.partition_point(|&old| old < command_time);
+        self.commands.drain(old_commands);
+        self.times.drain(old_commands);
         self.happenings.drain(..self.happenings.partition_point(|old| old.0 < time));
         self.states.drain(..index).len()
     }
 
     pub fn forget_all(&mut self) {
         self.commands.clear();
+        self.times.clear();
         self.happenings.clear();
         self.states.clear();
     }

@@ -91,7 +91,7 @@ impl Shooter {
     /// Adds the shots that are due, or all at the end of time. Gives the moment of the oldest that is not.
     pub fn advance(&mut self, now: CaptureTime, scene: &Scene, game: &mut Match) -> Option<CaptureTime> {
         self.log.unseal(now);
-        let is_sealed = self.log.commands.back().is_some_and(|newest| newest.seal.is_some());
+        let is_sealed = self.log.commands.last().is_some_and(|newest| newest.seal.is_some());
         let due = now - if is_sealed { SEALED_DELAY } else { DELAY };
         let has_shots = scene.settings.family != Family::Conversion;
         while self.log.states.get(self.judged + 1).is_some_and(|next| next.passage.seen < due) {
@@ -124,10 +124,8 @@ impl Shooter {
         let (log, index) = (&self.log, self.judged);
         let snapshots @ [before, after] = [&log.states[index - 1], &log.states[index]];
         let end = after.state.command_time();
-        let commands = log.between(before.state.command_time(), end);
-
         let rounds = server_side::rounds(log, snapshots, scene);
-        for firing in commands.filter_map(|command| log.fired_on_client(command)) {
+        for firing in log.fired_on_client(before.state.command_time(), end) {
             let round =
                 rounds.iter().find(|round| round.firing.command.input.time == firing.command.input.time);
             let fault = match firing.command.arrival {
@@ -199,8 +197,7 @@ impl Shooter {
         while let Some((sight, fault)) = self.unanswered.pop_front() {
             self.hold_unfired(&sight, Some(fault), scene, game);
         }
-        let fired =
-            self.log.between(answered, i32::MAX).filter_map(|command| self.log.fired_on_client(command));
+        let fired = self.log.fired_on_client(answered, i32::MAX);
         let sights: Vec<_> =
             fired.map(|firing| Sight::of(&self.log, firing, self.judged + 1, None, scene, game)).collect();
         sights.iter().for_each(|sight| self.hold_unfired(sight, None, scene, game));

@@ -40,9 +40,9 @@ impl Input {
 
     /// The same input with a further part of the key taken off.
     pub fn unkeyed(mut self, key: u16) -> Self {
-        for (field, value) in self.fields.iter_mut().enumerate() {
-            *value ^= key * u16::from(self.keyed >> field & 1);
-        }
+        let keyed = u16::from(self.keyed);
+        self.fields =
+            std::array::from_fn(|field| self.fields[field] ^ if keyed & 1 << field != 0 { key } else { 0 });
         self
     }
 

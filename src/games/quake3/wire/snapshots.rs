@@ -134,7 +134,7 @@ impl Snapshots {
         let (members, mut deltas, mut place) = (&mut new.members, delta.deltas.iter(), 0);
         for touch in delta.touches {
             let number = touch.number;
-            place += members[place..].iter().take_while(|member| member.number < number).count();
+            place += members[place..].partition_point(|member| member.number < number);
             let before = members.get(place).filter(|member| member.number == number).copied();
             let Some(delta) = (!touch.removes).then(|| deltas.next()).flatten() else {
                 before.into_iter().for_each(|_| _ = members.remove(place));
