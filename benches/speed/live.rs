@@ -13,10 +13,19 @@ use lagscope::session::live::{Held, Scope, Target};
 use lagscope::session::{Input, Options, Session, Status};
 
 use crate::inputs::in_checkout;
+use crate::process::thread_time;
 
 const INSIDE: &str = "LAGSCOPE_BENCH_NAMESPACE";
-/// This many copies of the four-player sample, played at once, send about 12,000 packets a second.
-const SERVERS: usize = 46;
+/// Each with the number of copies that, played at once and at about their real pace, make a full server's traffic.
+const SAMPLES: [(&str, usize); 2] = [("sauerbraten/lossy", 46), ("quake3/lossy-20hz", 134)];
+const FULL_SERVER: f64 = 12_000.0;
+/// The sender aims this much higher, so that it never falls short of a rate.
+const HEADROOM: f64 = 1.01;
+
+struct Sample {
+    batches: Vec<Batch>,
+    servers: usize,
+}
 
 pub fn run(binary: &Path) {
     if std::env::var_os(INSIDE).is_none() {
@@ -26,14 +35,17 @@ pub fn run(binary: &Path) {
         let output = output.stderr(Stdio::inherit()).output().expect("unshare is installed");
         return print!("{}", String::from_utf8_lossy(&output.stdout).replace("\n== live\n", ""));
     }
-    let sample = sample();
-    headless(binary, &sample, 12_000.0, 20.0);
-    headless(binary, &sample, 120_000.0, 5.0);
-    latency(&sample);
+    for (name, servers) in SAMPLES {
+        println!("{servers} servers of {name}");
+        let sample = Sample { batches: read(name), servers };
+        headless(binary, &sample, FULL_SERVER, 20.0);
+        headless(binary, &sample, 10.0 * FULL_SERVER, 5.0);
+        for_the_window(&sample);
+    }
 }
 
-fn sample() -> Vec<Batch> {
-    let input = Input::path(in_checkout("captures/sauerbraten/lossy/server.pcap.zst"));
+fn read(name: &str) -> Vec<Batch> {
+    let input = Input::path(in_checkout(&format!("captures/{name}/server.pcap.zst")));
     let (mut feed, mut batches) = (capture::open(&[input]).expect("the sample opens"), Vec::new());
     loop {
         let (batch, progress) = feed.next_batch().expect("the sample reads");
@@ -44,21 +56,22 @@ fn sample() -> Vec<Batch> {
     }
 }
 
-/// Plays the sample on every server, as fast as gives `rate` packets a second. Returns how many were sent.
-fn play(sample: &[Batch], rate: f64, seconds: f64) -> u64 {
-    let datagrams: Vec<_> = sample.iter().flat_map(Batch::iter).collect();
-    let (start, length) = (datagrams[0].at, (datagrams[datagrams.len() - 1].at - datagrams[0].at).secs());
-    let speed = rate * length / (datagrams.len() * SERVERS) as f64;
+/// Plays the sample's start on every server, as fast as gives `rate` packets a second. Returns how many were sent.
+fn play(sample: &Sample, rate: f64, seconds: f64) -> u64 {
+    let count = (rate * HEADROOM * seconds) as usize / sample.servers;
+    let datagrams: Vec<_> = sample.batches.iter().flat_map(Batch::iter).take(count).collect();
+    let start = datagrams[0].at;
+    let speed = (datagrams[count - 1].at - start).secs() / seconds;
     let stand_in = || {
         let socket = UdpSocket::bind("127.0.0.1:0").expect("a socket");
         (socket.local_addr().expect("its address"), socket)
     };
-    let mut sockets: HashMap<SocketAddr, [(SocketAddr, UdpSocket); SERVERS]> = HashMap::new();
+    let mut sockets: HashMap<SocketAddr, Vec<(SocketAddr, UdpSocket)>> = HashMap::new();
     for datagram in &datagrams {
-        sockets.entry(datagram.source).or_insert_with(|| std::array::from_fn(|_| stand_in()));
+        sockets.entry(datagram.source).or_insert_with(|| (0..sample.servers).map(|_| stand_in()).collect());
     }
     let (began, mut sent) = (Instant::now(), 0);
-    for datagram in datagrams.iter().take_while(|datagram| (datagram.at - start).secs() / speed < seconds) {
+    for datagram in &datagrams {
         std::thread::sleep(
             Duration::from_secs_f64((datagram.at - start).secs() / speed).saturating_sub(began.elapsed()),
         );
@@ -70,7 +83,7 @@ fn play(sample: &[Batch], rate: f64, seconds: f64) -> u64 {
     sent
 }
 
-fn headless(binary: &Path, sample: &[Batch], rate: f64, seconds: f64) {
+fn headless(binary: &Path, sample: &Sample, rate: f64, seconds: f64) {
     let scratch = tempfile::tempdir().expect("a scratch folder");
     let mut command = Command::new(binary);
     command
@@ -90,7 +103,7 @@ fn headless(binary: &Path, sample: &[Batch], rate: f64, seconds: f64) {
     let output = child.wait_with_output().expect("lagscope ends");
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).expect("a report");
     println!(
-        "attach --record at {:7.0} packets/s: {} of {sent} read, {} dropped, {} shots judged, {:.1}% of a core",
+        "  attach --record at {:7.0} packets/s: {} of {sent} read, {} dropped, {} shots judged, {:.1}% of a core",
         sent as f64 / took,
         report["datagrams"],
         report["capture_drops"],
@@ -105,10 +118,10 @@ fn cpu_seconds(process: u32) -> f64 {
     stat.split(' ').skip(13).take(2).filter_map(|ticks| ticks.parse::<f64>().ok()).sum::<f64>() / 100.0
 }
 
-/// From each packet's stamp until the window is woken with a study that holds it.
-fn latency(sample: &[Batch]) {
+/// The session behind a window: its CPU time, and the time from each packet's stamp until it has a study to show.
+fn for_the_window(sample: &Sample) {
     let target = Target { scope: Scope { interface: Some("lo".into()), ports: vec![] }, ..Target::default() };
-    let options = Options { wire: WireDetail::Headers, ..target.options() };
+    let options = Options { wire: WireDetail::Messages, ..target.options() };
     let (wake, wakes) = crossbeam_channel::unbounded();
     let session = Session::start(
         move || target.open(Some(Held::default())),
@@ -117,18 +130,22 @@ fn latency(sample: &[Batch]) {
     );
     while wakes.recv().is_ok() && matches!(session.status(), Status::Loading(_)) {}
     let mut ages: Vec<f64> = Vec::new();
-    std::thread::scope(|scope| {
-        let player = scope.spawn(|| play(sample, 12_000.0, 10.0));
+    let (began, cpu_before) = (Instant::now(), cpu_seconds(std::process::id()) - thread_time().as_secs_f64());
+    let sending = std::thread::scope(|scope| {
+        let player = scope.spawn(|| (play(sample, FULL_SERVER, 10.0), thread_time()).1);
         while !player.is_finished() && wakes.recv().is_ok() {
             let (study, now) = (session.study(), SystemTime::UNIX_EPOCH.elapsed().expect("a clock"));
             let new = study.recording.wire.iter().rev().take(study.recording.wire.len() - ages.len());
             ages.extend(new.map(|record| (now.as_nanos() as i64 - record.at.0) as f64 / 1e6));
         }
+        player.join().expect("it sends")
     });
+    let cpu = cpu_seconds(std::process::id()) - cpu_before - (sending + thread_time()).as_secs_f64();
     ages.sort_by(f64::total_cmp);
     let at = |share: f64| ages[((ages.len() - 1) as f64 * share) as usize];
     println!(
-        "from capture to the window, at 12,000 packets/s: median {:.0} ms, p99 {:.0} ms, worst {:.0} ms",
+        "  behind a window at {FULL_SERVER} packets/s: {:.1}% of a core; shown after {:.0} ms median, {:.0} ms p99, {:.0} ms at worst",
+        100.0 * cpu / began.elapsed().as_secs_f64(),
         at(0.5),
         at(0.99),
         at(1.0)

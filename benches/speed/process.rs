@@ -1,4 +1,4 @@
-//! Times whole commands, start-up included.
+//! Times whole commands, start-up included, and threads.
 
 use std::ffi::OsStr;
 use std::fmt;
@@ -40,4 +40,19 @@ pub fn cost(words: &[&dyn AsRef<OsStr>], runs: usize) -> Cost {
     }
     times.sort();
     Cost { seconds: times[times.len() / 2].as_secs_f64(), megabytes: kilobytes * 1024.0 / 1e6 }
+}
+
+/// The CPU time that this thread has used.
+#[cfg(unix)]
+pub fn thread_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it only writes to `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// Time on the wall stands in, which can only be more.
+#[cfg(not(unix))]
+pub fn thread_time() -> Duration {
+    std::time::UNIX_EPOCH.elapsed().expect("it is after 1970")
 }

@@ -16,6 +16,8 @@ use lagscope::view::timeline::Stretch;
 use made_up::MadeUp;
 use strum::VariantArray;
 
+use crate::process::thread_time;
+
 const FRAMES: i64 = 300;
 
 /// 64 players for 2 h 11 min at 20 Hz, with bursts of loss: 10 million positions and 126,000 shots.
@@ -58,20 +60,6 @@ pub fn run(long_capture: &Path) {
 
 fn millis(duration: Duration) -> f64 {
     duration.as_secs_f64() * 1e3
-}
-
-#[cfg(unix)]
-fn thread_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: it only writes to `time`.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-}
-
-/// Time on the wall stands in, which can only be more.
-#[cfg(not(unix))]
-fn thread_time() -> Duration {
-    std::time::UNIX_EPOCH.elapsed().expect("it is after 1970")
 }
 
 struct Bench {
