@@ -16,6 +16,10 @@ use std::path::Path;
 
 use inputs::Inputs;
 
+/// As in the program itself.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     let named: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let (binary, inputs) = (Path::new(env!("CARGO_BIN_EXE_lagscope")), Inputs::new());

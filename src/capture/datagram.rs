@@ -111,16 +111,18 @@ impl Batch {
         self.payloads.len()
     }
 
-    /// In batches of at most `most` datagrams. What else it tells goes with the first.
-    pub(crate) fn cut(mut self, most: usize) -> Vec<Self> {
+    /// Takes out all the datagrams, in batches of `each`.
+    pub(super) fn cut(&mut self, each: usize) -> Vec<Self> {
         let piece = |headers: &[(Datagram<'static>, Range<usize>)]| {
             let mut piece = Self::default();
+            piece.headers.reserve_exact(headers.len());
+            piece.payloads.reserve_exact(headers.iter().map(|(_, bytes)| bytes.len()).sum());
             headers.iter().for_each(|entry| piece.push(self.datagram(entry)));
             piece
         };
-        let later: Vec<Self> = self.headers.chunks(most).skip(1).map(piece).collect();
-        self.headers.truncate(most);
-        std::iter::once(self).chain(later).collect()
+        let pieces = self.headers.chunks(each).map(piece).collect();
+        (self.headers, self.payloads) = Default::default();
+        pieces
     }
 
     /// Adds the batch that follows this one.

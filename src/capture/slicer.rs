@@ -13,7 +13,8 @@ use super::{Batch, Datagram, Sighting};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::Notice;
 
-const BATCH_DATAGRAMS: usize = 4096;
+/// Few enough to still be in the cache when the next thread takes them.
+const BATCH_DATAGRAMS: usize = 1024;
 /// So that progress shows in a capture with little UDP.
 const BATCH_RECORDS: u64 = 1 << 19;
 const UDP_HEADER_BYTES: usize = 8;

@@ -11,6 +11,8 @@ const PATIENCE: Duration = Duration::from_millis(20);
 const FILE_BATCHES_AHEAD: usize = 4;
 /// Live batches are small, and a link does not wait: this is a few seconds' worth.
 const LIVE_BATCHES_AHEAD: usize = 512;
+/// A busy link's batches are long, since they are held to be sorted. They are cut up to wait in less memory.
+const LONGEST_FILE_BATCH: usize = 4096;
 const CATCH_UP_DATAGRAMS: usize = 8192;
 
 pub(crate) type Delivery = Result<(Batch, Progress), Error>;
@@ -34,7 +36,7 @@ impl Worker {
             loop {
                 let delivery = next();
                 let is_last = matches!(delivery, Err(_) | Ok((_, Progress::Done)));
-                if sender.send(delivery).is_err() || is_last {
+                if in_pieces(delivery, is_live).into_iter().any(|it| sender.send(it).is_err()) || is_last {
                     return;
                 }
             }
@@ -48,6 +50,18 @@ impl Worker {
         self.progress = progress;
         Ok(batch)
     }
+}
+
+/// What else a batch tells comes before its datagrams, and its progress after them.
+fn in_pieces(delivery: Delivery, is_live: bool) -> Vec<Delivery> {
+    let (mut batch, progress) = match delivery {
+        Ok((batch, progress)) if !is_live && batch.len() > LONGEST_FILE_BATCH => (batch, progress),
+        whole => return vec![whole],
+    };
+    let meanwhile = if progress == Progress::Done { Progress::Reading(1.0) } else { progress };
+    let pieces = batch.cut(LONGEST_FILE_BATCH / 2);
+    let pieces = std::iter::once(batch).chain(pieces).map(|piece| (piece, meanwhile));
+    pieces.chain([(Batch::default(), progress)]).map(Ok).collect()
 }
 
 impl Feed for Worker {

@@ -10,10 +10,8 @@ use crate::capture;
 use crate::export::report;
 use crate::recording::{Error, printable};
 use crate::session::live::{self, Scope, Ssh, Target};
-use crate::session::{Options, Session, Status, Study};
+use crate::session::{Session, Status, Study};
 
-/// Each refresh copies the newest samples of every track, which at ten a second costs more than decoding.
-const HEADLESS_REFRESH: Duration = Duration::from_millis(500);
 const SERVERS_REFRESH: Duration = Duration::from_secs(1);
 const GIVE_UP: Duration = Duration::from_secs(1);
 
@@ -74,6 +72,7 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
         probe: args.probe,
         record: args.record,
         duration: args.seconds,
+        headless: false,
     };
     #[cfg(feature = "window")]
     if !(args.list || args.headless || args.json) && crate::app::attach::has_display() {
@@ -86,7 +85,7 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
         )?;
     } else {
         let (record, captures) = (target.record.clone(), target.captures());
-        let study = headless(target, args.json)?;
+        let study = headless(Target { headless: true, ..target }, args.json)?;
         output::print(&if args.json { report::json(&study) } else { report::text(&study) })?;
         next_step(&study, record.as_deref(), captures).into_iter().for_each(|step| eprintln!("{step}"));
     }
@@ -122,7 +121,7 @@ fn headless(target: Target, json: bool) -> Result<Arc<Study>, Error> {
     let (wake, wakes) = crossbeam_channel::bounded(16);
     let interrupt = wake.clone();
     ctrlc::set_handler(move || drop(interrupt.send(Wake::Interrupt))).map_err(Error::new)?;
-    let (title, options) = (target.title(), Options { refresh: HEADLESS_REFRESH, ..target.options() });
+    let (title, options) = (target.title(), target.options());
     let session = Session::start(move || target.open(None), &options, move |_| drop(wake.send(Wake::Study)));
     let mut narrator = Narrator { title: Some(title), json, ..Narrator::default() };
     while !session.status().is_over() {

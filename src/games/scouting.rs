@@ -1,6 +1,5 @@
 //! A thread between a file and its decoders, on which their scouts work a few batches ahead.
 
-use std::collections::VecDeque;
 use std::net::SocketAddr;
 
 use crossbeam_channel::{Receiver, Sender};
@@ -9,9 +8,6 @@ use rustc_hash::FxHashMap;
 use super::Scout;
 use crate::capture::{Batch, Feed, Worker};
 use crate::recording::{Error, Progress};
-
-/// What scouts make of a batch is several times its size, so a long one is cut up.
-const MOST_DATAGRAMS: usize = 8192;
 
 /// By their servers' addresses.
 pub(super) type Scouts = FxHashMap<SocketAddr, Box<dyn Scout>>;
@@ -38,7 +34,7 @@ impl Scouting {
         } else if let Some(feed) = self.feed.take() {
             let (sender, recruits) = crossbeam_channel::unbounded();
             sender.send((scouts, last)).ok();
-            let mut party = Party { feed, recruits, scouts: Scouts::default(), waiting: VecDeque::new() };
+            let mut party = Party { feed, recruits, scouts: Scouts::default() };
             let worker = Worker::spawn("scouting", false, move || party.next_batch())?;
             self.feed = Some(Box::new(worker));
             self.recruits = Some(sender);
@@ -55,7 +51,6 @@ struct Party {
     feed: Box<dyn Feed>,
     recruits: Receiver<Recruits>,
     scouts: Scouts,
-    waiting: VecDeque<(Batch, Progress)>,
 }
 
 impl Party {
@@ -64,16 +59,7 @@ impl Party {
             show(&last, &mut scouts);
             self.scouts.extend(scouts);
         }
-        loop {
-            if let Some((batch, progress)) = self.waiting.pop_front() {
-                show(&batch, &mut self.scouts);
-                return Ok((batch, progress));
-            }
-            let (batch, progress) = self.feed.next_batch()?;
-            let unfinished = if progress == Progress::Done { Progress::Reading(1.0) } else { progress };
-            self.waiting.extend(batch.cut(MOST_DATAGRAMS).into_iter().map(|piece| (piece, unfinished)));
-            self.waiting.back_mut().into_iter().for_each(|last| last.1 = progress);
-        }
+        self.feed.next_batch().inspect(|(batch, _)| show(batch, &mut self.scouts))
     }
 }
 

@@ -54,4 +54,9 @@ pub trait DrawRule: Debug + Send + Sync {
 
     /// How long the past goes on mattering.
     fn memory(&self) -> Span;
+
+    /// Whether a frame needs no update before the newest one at or before its render time.
+    fn goes_by_render_time(&self) -> bool {
+        false
+    }
 }

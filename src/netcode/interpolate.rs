@@ -47,4 +47,8 @@ impl DrawRule for Interpolate {
     fn memory(&self) -> Span {
         Span::from_secs(1)
     }
+
+    fn goes_by_render_time(&self) -> bool {
+        true
+    }
 }

@@ -12,7 +12,7 @@ pub trait Timed {
 const CHUNK: usize = 128;
 
 /// Samples in order of time, kept in shared chunks: cheap to append to, to clone and to cut short.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Series<T> {
     /// None of these is empty. The list is shared too, so that a clone costs the same at any length.
     sealed: Option<Arc<Chunks<T>>>,
@@ -28,6 +28,15 @@ type Place = (usize, usize);
 impl<T> Default for Series<T> {
     fn default() -> Self {
         Self { sealed: None, tail: Vec::new() }
+    }
+}
+
+impl<T: Clone> Clone for Series<T> {
+    /// It is the writer who gets the copy, so that has room for the next samples.
+    fn clone(&self) -> Self {
+        let mut tail = Vec::with_capacity(self.tail.capacity());
+        tail.extend_from_slice(&self.tail);
+        Self { sealed: self.sealed.clone(), tail }
     }
 }
 

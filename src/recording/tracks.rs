@@ -68,6 +68,14 @@ impl Viewer {
         Some(self.updates.latest(at)?.at + LONGEST_SILENCE)
     }
 
+    /// The arrival of the newest update that all of `frames` have and have reached, if that is after `since`.
+    fn oldest_in_use(&self, since: CaptureTime, frames: &[Frame]) -> Option<CaptureTime> {
+        let (first, shown) = (frames.first()?.at, frames.iter().map(|frame| frame.render.shown()).min()?);
+        let arrived = self.updates.split(|update| update.at <= first).0.rev();
+        let mut recent = arrived.take_while(|update| update.at >= since && self.relayed.is_empty());
+        recent.find(|update| update.missed.is_none() && update.time <= shown).map(|update| update.at)
+    }
+
     /// The first frame in a range, or the first update if frames are not revealed.
     pub fn first_sign_in(&self, range: Range<CaptureTime>) -> Option<CaptureTime> {
         if self.frames.is_empty() {
@@ -107,7 +115,8 @@ impl Match {
             while next.is_some_and(|state| state.time < update.time) {
                 next = states.next();
             }
-            let state = next.filter(|state| state.time == update.time && update.players.contains(&player));
+            let state = next
+                .filter(|state| state.time == update.time && update.players.binary_search(&player).is_ok());
             received.push(Received { arrived: update.at, time: update.time, state: state.copied() });
         });
         received
@@ -123,7 +132,11 @@ impl Match {
             return frames.iter().map(shown).collect();
         }
         let Some(rule) = &viewer.rule else { return vec![None; frames.len()] };
-        apply(rule.as_ref(), &self.received(viewer, player, lead_in(frames, rule.memory())), frames)
+        let mut range = lead_in(frames, rule.memory());
+        if rule.goes_by_render_time() {
+            range.start = viewer.oldest_in_use(range.start, frames).unwrap_or(range.start);
+        }
+        apply(rule.as_ref(), &self.received(viewer, player, range), frames)
     }
 
     /// The true position of `player` at the moment that each of `frames` shows.

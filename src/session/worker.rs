@@ -22,6 +22,8 @@ pub enum Keep {
     Summary,
     /// This much of everything (a minute at least), the totals, and the older disputed shots.
     Recent(Span),
+    /// As [`Self::Recent`], but with no tracks and no undisputed shots: enough for a report.
+    RecentSummary(Span),
 }
 
 #[derive(Clone, Debug)]
@@ -187,7 +189,10 @@ impl Reader {
             let endless =
                 self.options.endless_after.filter(|span| began.elapsed().as_secs_f64() > span.secs());
             if let (Progress::Live, Some(span)) = (progress, endless) {
-                self.options.keep = Keep::Recent(span);
+                self.options.keep = match self.options.keep {
+                    Keep::All | Keep::Recent(_) => Keep::Recent(span),
+                    Keep::Summary | Keep::RecentSummary(_) => Keep::RecentSummary(span),
+                };
             }
             let status =
                 if let Progress::Reading(share) = progress { Status::Loading(share) } else { Status::Live };
@@ -215,6 +220,12 @@ impl Reader {
             Keep::Summary if due(&(settled - WORKING_HISTORY)) => {
                 recording.forget_tracks_before(settled - WORKING_HISTORY)
             }
+            Keep::RecentSummary(span) if due(&(settled - WORKING_HISTORY)) => {
+                if settled - span.max(WORKING_HISTORY) > recording.start() {
+                    recording.forget_before(settled - span.max(WORKING_HISTORY));
+                }
+                recording.forget_tracks_before(settled - WORKING_HISTORY)
+            }
             Keep::Recent(span) => {
                 recording.wire.keep_newest(RECENT_WIRE_RECORDS);
                 let at = settled - span.max(WORKING_HISTORY);
@@ -222,7 +233,7 @@ impl Reader {
                     recording.forget_before(at);
                 }
             }
-            Keep::All | Keep::Summary => {}
+            Keep::All | Keep::Summary | Keep::RecentSummary(_) => {}
         }
     }
 
@@ -251,7 +262,7 @@ impl<W: Fn(&Status)> Publisher<W> {
                 let cores = if status.is_over() || snapshots.is_full() { Cores::All } else { Cores::One };
                 findings.catch_up(&recording, settled, self.options.only_match, cores);
             }
-            if let (Keep::Recent(_), Some(forgotten)) = (keep, recording.forgotten) {
+            if let (Keep::Recent(_) | Keep::RecentSummary(_), Some(forgotten)) = (keep, recording.forgotten) {
                 findings.forget_before(forgotten);
             }
             if let Some(id) = self.options.only_match {

@@ -13,8 +13,8 @@ use crate::capture::worker::{Delivery, Worker};
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Error, Notice, Progress, printable};
 
-/// Waking at this period, rather than for each packet, costs next to nothing at any packet rate.
-const POLL: Duration = Duration::from_millis(10);
+/// Long enough for the kernel to hand over all that it has gathered.
+const LAST_WAIT: Duration = Duration::from_millis(40);
 /// How long Linux may gather packets before it hands them over.
 const GATHER_MS: i32 = 4;
 const BUFFER_BYTES: i32 = 64 << 20;
@@ -41,8 +41,8 @@ fn devices() -> Result<Vec<Device>, Error> {
     Ok(devices.into_iter().filter(|device| device.flags.is_up() && !device.addresses.is_empty()).collect())
 }
 
-/// Starts capturing, on a thread of its own.
-pub fn open(scope: &Scope, stop: &Stop) -> Result<Box<dyn Feed>, Error> {
+/// Starts capturing, on a thread of its own that wakes at each `period`, rather than for each packet.
+pub fn open(scope: &Scope, period: Duration, stop: &Stop) -> Result<Box<dyn Feed>, Error> {
     platform::load_library()?;
     let names = match &scope.interface {
         Some(name) => vec![name.clone()],
@@ -60,7 +60,7 @@ pub fn open(scope: &Scope, stop: &Stop) -> Result<Box<dyn Feed>, Error> {
         return Err(failure.unwrap_or_else(|| Error::new("no network interface is up")));
     }
     let slicer = Slicer::new(format!("on {}", scope.interface.as_deref().unwrap_or("every interface")));
-    let mut poller = Poller { listeners, slicer, stop: stop.clone(), is_behind: false };
+    let mut poller = Poller { listeners, slicer, period, stop: stop.clone(), is_behind: false };
     Ok(Box::new(Worker::spawn("capture", true, move || poller.next_batch())?))
 }
 
@@ -133,6 +133,7 @@ impl Listener {
 struct Poller {
     listeners: Vec<Listener>,
     slicer: Slicer,
+    period: Duration,
     stop: Stop,
     is_behind: bool,
 }
@@ -141,8 +142,7 @@ impl Poller {
     fn next_batch(&mut self) -> Delivery {
         let is_last = self.stop.is_asked();
         if !self.is_behind {
-            // The last wait is long enough for the kernel to hand over all that it has gathered.
-            std::thread::sleep(if is_last { POLL * 4 } else { POLL });
+            std::thread::sleep(if is_last { LAST_WAIT } else { self.period });
         }
         let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let now = CaptureTime(since_epoch.as_nanos().try_into().unwrap_or(i64::MAX));

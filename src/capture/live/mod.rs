@@ -62,7 +62,11 @@ pub fn interfaces() -> Result<Vec<Interface>, crate::recording::Error> {
 }
 
 #[cfg(not(feature = "live"))]
-pub fn open(_: &Scope, _: &Stop) -> Result<Box<dyn super::Feed>, crate::recording::Error> {
+pub fn open(
+    _: &Scope,
+    _: std::time::Duration,
+    _: &Stop,
+) -> Result<Box<dyn super::Feed>, crate::recording::Error> {
     Err(not_built())
 }
 

@@ -23,7 +23,11 @@ use keeper::{Keeper, Recorder};
 /// How much of the past stays in memory, besides the totals and the disputed shots.
 pub const HISTORY: Span = Span::from_secs(10 * 60);
 /// How long a capture gets to hand over its last packets.
-const LAST_PACKETS: Duration = Duration::from_millis(500);
+const LAST_PACKETS: Duration = Duration::from_millis(700);
+/// How often an interface is read, and how often a study is published.
+const WATCHED_PERIODS: [Duration; 2] = [Duration::from_millis(10), Duration::from_millis(16)];
+/// Packets are decoded in half the time in bursts, with the cache warm, and each study copies every track's end.
+const HEADLESS_PERIODS: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
 
 /// What to attach to. The default is every game on every interface of this machine.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,6 +43,8 @@ pub struct Target {
     pub record: Option<PathBuf>,
     /// How long to listen. `None` until it is stopped.
     pub duration: Option<Duration>,
+    /// No picture is wanted, so it keeps no tracks, and takes as little of a game server's machine as it can.
+    pub headless: bool,
 }
 
 impl Target {
@@ -63,7 +69,12 @@ impl Target {
 
     /// A session's options for this target, which bound its memory.
     pub fn options(&self) -> Options {
-        Options { keep: Keep::Recent(HISTORY), ..Options::default() }
+        let keep = if self.headless { Keep::RecentSummary(HISTORY) } else { Keep::Recent(HISTORY) };
+        Options { keep, refresh: self.periods()[1], ..Options::default() }
+    }
+
+    fn periods(&self) -> [Duration; 2] {
+        if self.headless { HEADLESS_PERIODS } else { WATCHED_PERIODS }
     }
 
     /// Starts listening. The game's recent packets go to `held`, if it is given.
@@ -99,7 +110,7 @@ impl Target {
         }
         match &self.ssh {
             Some(ssh) => ssh.open(&scope, stop),
-            None if !self.is_piped() => capture::live::open(&scope, stop),
+            None if !self.is_piped() => capture::live::open(&scope, self.periods()[0], stop),
             None if self.scope.ports.is_empty() => capture::follow(Input::path("-")),
             None => {
                 Err(Error::new("--port cannot narrow standard input; use --server, or filter in tcpdump"))

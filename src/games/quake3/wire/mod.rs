@@ -9,6 +9,7 @@ mod huffman;
 pub mod messages;
 pub mod netchan;
 pub mod outline;
+mod pool;
 pub mod scrambling;
 pub mod server;
 pub mod snapshots;

@@ -3,12 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::fields::{Entity, PlayerState, entity, player};
+use super::pool::{Pool, Version};
 use super::server::SnapshotDelta;
 
 /// How many snapshots a client keeps as bases.
 const KEPT: usize = 32;
-/// The pool is swept once it has grown by this many versions since the last sweep.
-const SWEEP_AFTER: usize = 512;
 
 /// One entity of a snapshot. Snapshots share the versions that did not change between them.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +15,7 @@ pub struct Member {
     pub number: u16,
     /// Its [`entity::TYPE`].
     pub kind: u8,
-    version: u32,
+    version: Version,
 }
 
 #[derive(Clone, Debug)]
@@ -71,10 +70,7 @@ pub struct Snapshots {
     kept: [Option<Box<Snapshot>>; KEPT],
     /// The last to be pushed out of `kept`, whose room the next one takes.
     spare: Option<Box<Snapshot>>,
-    pool: Vec<Entity>,
-    spare_pool: Vec<Entity>,
-    moved: Vec<u32>,
-    swept_to: usize,
+    pool: Pool,
     /// `None` until a gamestate has been seen.
     baselines: Option<FxHashMap<u16, Entity>>,
 }
@@ -85,7 +81,7 @@ impl Snapshots {
     }
 
     pub fn entity(&self, member: Member) -> &Entity {
-        &self.pool[member.version as usize]
+        &self.pool[member.version]
     }
 
     pub fn get(&self, sequence: u32) -> Option<&Snapshot> {
@@ -94,9 +90,10 @@ impl Snapshots {
 
     /// Builds the snapshot of message `sequence`.
     pub fn add(&mut self, delta: SnapshotDelta, sequence: u32) {
-        if self.pool.len() > 2 * self.swept_to + SWEEP_AFTER {
-            self.sweep();
-        }
+        self.pool.make_room(
+            delta.deltas.len(),
+            self.kept.iter().flatten().flat_map(|kept| &kept.members).map(|it| it.version),
+        );
         let (mut new, mut pool) =
             (self.spare.take().unwrap_or_else(Snapshot::empty), std::mem::take(&mut self.pool));
         (new.sequence, new.time, new.distance, new.flags) =
@@ -106,7 +103,7 @@ impl Snapshots {
         (self.spare, self.pool) = (self.kept[sequence as usize % KEPT].replace(new), pool);
     }
 
-    fn start_from_base(&self, new: &mut Snapshot, player: &PlayerState, pool: &mut Vec<Entity>) {
+    fn start_from_base(&self, new: &mut Snapshot, player: &PlayerState, pool: &mut Pool) {
         // Where the capture missed the base, a later snapshot differs from it only in what is sent anyway.
         let earlier = |back: u8| self.get(super::netchan::earlier(new.sequence, back.into()));
         let base = (1..=new.distance).rev().find_map(earlier);
@@ -130,7 +127,7 @@ impl Snapshots {
         });
     }
 
-    fn change_members(&self, new: &mut Snapshot, delta: SnapshotDelta, pool: &mut Vec<Entity>) {
+    fn change_members(&self, new: &mut Snapshot, delta: SnapshotDelta, pool: &mut Pool) {
         let (members, mut deltas, mut place) = (&mut new.members, delta.deltas.iter(), 0);
         for touch in delta.touches {
             let number = touch.number;
@@ -141,13 +138,12 @@ impl Snapshots {
                 continue;
             };
             let fields = delta.over(match before {
-                Some(before) => &pool[before.version as usize],
+                Some(before) => &pool[before.version],
                 // An entity that is told its type has just come into view, so it starts from its baseline.
                 None if new.is_complete || delta.known(entity::TYPE).is_some() => self.baseline(number),
                 None => &Entity::UNKNOWN,
             });
-            let member = Member { number, kind: fields.get(entity::TYPE) as u8, version: pool.len() as u32 };
-            pool.push(fields);
+            let member = Member { number, kind: fields.get(entity::TYPE) as u8, version: pool.add(fields) };
             match before {
                 Some(_) => members[place] = member,
                 None => members.insert(place, member),
@@ -159,28 +155,12 @@ impl Snapshots {
     fn baseline(&self, number: u16) -> &Entity {
         self.baselines.as_ref().and_then(|baselines| baselines.get(&number)).unwrap_or(&Entity::ZERO)
     }
-
-    /// Drops the versions that no kept snapshot holds.
-    fn sweep(&mut self) {
-        self.spare_pool.clear();
-        self.moved.clear();
-        self.moved.resize(self.pool.len(), u32::MAX);
-        for member in self.kept.iter_mut().flatten().flat_map(|snapshot| &mut snapshot.members) {
-            let moved = &mut self.moved[member.version as usize];
-            if *moved == u32::MAX {
-                *moved = self.spare_pool.len() as u32;
-                self.spare_pool.push(self.pool[member.version as usize]);
-            }
-            member.version = *moved;
-        }
-        std::mem::swap(&mut self.pool, &mut self.spare_pool);
-        self.swept_to = self.pool.len();
-    }
 }
 
-fn forget_positions(members: &mut [Member], pool: &mut Vec<Entity>) {
+fn forget_positions(members: &mut [Member], pool: &mut Pool) {
     for member in members {
-        let old = std::mem::replace(&mut member.version, pool.len() as u32);
-        pool.push_mut(pool[old as usize]).forget(entity::POSITION);
+        let mut fields = pool[member.version];
+        fields.forget(entity::POSITION);
+        member.version = pool.add(fields);
     }
 }
