@@ -302,7 +302,8 @@ impl Findings {
         self.screens_until = Some(until.max(from));
         // Led by the updates, so that a silence of years in a damaged file costs nothing.
         let mut starts = Vec::new();
-        for viewer in recording.matches.values().flat_map(|game_match| game_match.viewers.values()) {
+        let viewers = recording.matches.values().flat_map(|game_match| game_match.viewers.values());
+        for viewer in viewers.filter(|viewer| screen::is_known(viewer)) {
             let mut at = from;
             while let Some(start) = viewer.first_sign_in(at..until).map(screen::stretch_start) {
                 starts.push(start);
@@ -314,8 +315,8 @@ impl Findings {
         let measure =
             |start: &CaptureTime| (*start, measure_all(recording, *start..*start + STRETCH, &wanted));
         let measured: Vec<(CaptureTime, Screens)> = match cores {
-            Cores::One => starts.iter().map(measure).collect(),
-            Cores::All => starts.par_iter().map(measure).collect(),
+            Cores::All if starts.len() > 1 => starts.par_iter().map(measure).collect(),
+            _ => starts.iter().map(measure).collect(),
         };
         for (start, screens) in measured {
             screens.iter().for_each(|(key, tally)| self.viewers.entry(key.clone()).or_default().add(tally));

@@ -17,6 +17,10 @@ pub(super) fn stretch_start(at: CaptureTime) -> CaptureTime {
     at - Span(at.0.rem_euclid(STRETCH.0))
 }
 
+pub(super) fn is_known(viewer: &Viewer) -> bool {
+    viewer.rule.is_some() || !viewer.reported.is_empty()
+}
+
 /// Measures one viewer over a range that lies within one stretch.
 pub(super) fn measure(
     game_match: &Match,
@@ -25,7 +29,7 @@ pub(super) fn measure(
     range: Range<CaptureTime>,
 ) -> ScreenTally {
     let mut tally = ScreenTally::default();
-    if viewer.rule.is_none() && viewer.reported.is_empty() {
+    if !is_known(viewer) {
         return tally;
     }
     let frames = viewer.frames_in(range.clone(), viewer.frames.is_empty().then_some(ASSUMED_FRAME));

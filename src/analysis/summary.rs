@@ -90,10 +90,13 @@ impl Summary {
     /// Of a range, or of everything. Work grows with the packets in it, so keep the result.
     pub fn of(recording: &Recording, findings: &Findings, range: Option<Range<CaptureTime>>) -> Self {
         let within = range.clone().unwrap_or(CaptureTime::MIN..CaptureTime::MAX);
-        let mut links: Vec<LinkSummary> = (recording.links.par_iter())
-            .map(|(id, link)| LinkSummary::of(*id, link, range.clone()))
-            .filter(|link| link.health.down.packets + link.health.up.packets > 0)
-            .collect();
+        let summarise = |(id, link): (&LinkId, &Arc<Link>)| LinkSummary::of(*id, link, range.clone());
+        // Starting the threads takes longer than one link does.
+        let mut links: Vec<LinkSummary> = match recording.links.len() {
+            0 | 1 => recording.links.iter().map(summarise).collect(),
+            _ => recording.links.par_iter().map(summarise).collect(),
+        };
+        links.retain(|link| link.health.down.packets + link.health.up.packets > 0);
         links.sort_by(LinkSummary::worst_first);
         let matches = (recording.matches.iter())
             .filter(|(_, game_match)| game_match.start < within.end && game_match.end >= within.start)

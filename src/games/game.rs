@@ -2,9 +2,9 @@
 
 use std::net::SocketAddr;
 
-use crate::capture::Datagram;
+use crate::capture::{Datagram, Input};
 use crate::netcode::CaptureTime;
-use crate::recording::{Recording, Source};
+use crate::recording::{Error, Recording, Source};
 
 /// One entry of [`GAMES`](super::GAMES). Start from [`Game::new`], so that only what applies is named.
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +28,10 @@ pub struct Game {
 pub struct Demos {
     /// Whether a file's first bytes, up to 64 KiB of them, are those of a demo.
     pub recognise: fn(&[u8]) -> bool,
-    pub open: fn(Vec<u8>) -> Box<dyn Source>,
+    pub open: OpenDemo,
 }
+
+type OpenDemo = fn(&Input) -> Result<Box<dyn Source>, Error>;
 
 /// A game's netcode settings for the simulator.
 #[derive(Clone, Copy, Debug)]

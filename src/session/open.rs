@@ -1,6 +1,5 @@
 //! Picks the reader for some inputs by their content.
 
-use std::io::Read;
 use std::sync::Arc;
 
 use super::{Input, Options, Session, Status, Study};
@@ -85,10 +84,6 @@ fn source(inputs: &[Input], server: Option<std::net::SocketAddr>) -> Result<Box<
         }
         Kind::Scenario => simulate::open(first),
         Kind::Telemetry => telemetry::open(inputs),
-        Kind::Demo(demos) => {
-            let mut bytes = Vec::new();
-            first.open()?.read_to_end(&mut bytes).map_err(|error| Error::new(error).of(first.name()))?;
-            Ok((demos.open)(bytes))
-        }
+        Kind::Demo(demos) => (demos.open)(first),
     }
 }

@@ -1,107 +1,35 @@
 //! Demos: a client's messages from the server, unscrambled, with no times and no user commands.
 
-use crossbeam_channel::{Receiver, Sender};
-
 use super::arena::Arenas;
+use super::demo_file::Batches;
 use super::follower::{Follower, Seat};
 use super::screen::{Offer, UpdateLog};
 use super::wire::Malformed;
-use super::wire::messages::{Message, Messages};
-use super::wire::netchan::{LONGEST_MESSAGE, SEQUENCE_BITS};
+use super::wire::messages::Message;
+use super::wire::netchan::SEQUENCE_BITS;
 use super::wire::snapshots::Snapshots;
 use super::wire::text::CommandLog;
 use super::{NAME, server_time};
-use crate::capture::{Datagram, Sighting};
+use crate::capture::{Datagram, Input, Sighting};
 use crate::netcode::{CaptureTime, ServerTime, Span};
 use crate::recording::{Error, Lane, Link, LinkId, Match, Notice, Progress, Recording, Source, Vantage};
 use crate::transport::{Sequence, Way};
 
-/// Few enough to stay in the cache between the thread that reads them and the one that plays them.
-const RECORDS_A_BATCH: usize = 256;
-const BATCHES_AHEAD: usize = 8;
 /// A demo has no clock but the server's, so a new map is put this long after the last.
 const BETWEEN_MAPS: Span = Span::from_secs(1);
 
-pub fn recognise(head: &[u8]) -> bool {
-    let Record::Message(_, bytes) = record(head) else { return false };
-    Messages::default().read(Way::Down, bytes).is_ok_and(|message| message.gamestate().is_some())
-}
-
-pub fn open(bytes: Vec<u8>) -> Box<dyn Source> {
-    let [(full, batches), (spent, empty)] = [(); 2].map(|()| crossbeam_channel::bounded(BATCHES_AHEAD));
-    std::thread::spawn(move || read_ahead(&bytes, &full, &empty));
-    Box::new(Demo { batches, spent, player: Player::default() })
-}
-
-enum Record<'a> {
-    Message(u32, &'a [u8]),
-    End,
-    Broken,
-}
-
-fn record(bytes: &[u8]) -> Record<'_> {
-    let Some((sequence, rest)) = bytes.split_first_chunk() else {
-        return if bytes.is_empty() { Record::End } else { Record::Broken };
-    };
-    let Some((length, rest)) = rest.split_first_chunk() else { return Record::Broken };
-    match (u32::from_le_bytes(*length), rest) {
-        (u32::MAX, _) => Record::End,
-        (length, rest) if length as usize <= LONGEST_MESSAGE.min(rest.len()) => {
-            Record::Message(u32::from_le_bytes(*sequence), &rest[..length as usize])
-        }
-        _ => Record::Broken,
-    }
-}
-
-#[derive(Default)]
-struct Batch {
-    messages: Messages,
-    /// The sequence and the length of each.
-    records: Vec<(u32, u32)>,
-    /// The share of the demo up to its end; `None` for the last.
-    share: Option<f32>,
-    broken_at: Option<usize>,
-}
-
-/// Reading the messages is half of the work, and needs nothing from the other half.
-fn read_ahead(bytes: &[u8], full: &Sender<Batch>, empty: &Receiver<Batch>) {
-    let mut offset = 0;
-    loop {
-        let mut batch = empty.try_recv().unwrap_or_default();
-        batch.messages.clear();
-        batch.records.clear();
-        batch.share = loop {
-            match record(&bytes[offset..]) {
-                _ if batch.records.len() == RECORDS_A_BATCH => {
-                    break Some(offset as f32 / bytes.len() as f32);
-                }
-                Record::Message(sequence, message) => {
-                    offset += 8 + message.len();
-                    batch.records.push((sequence, message.len() as u32));
-                    batch.messages.read(Way::Down, message).ok();
-                    continue;
-                }
-                Record::Broken => batch.broken_at = Some(offset),
-                Record::End => {}
-            }
-            break None;
-        };
-        let is_last = batch.share.is_none();
-        if full.send(batch).is_err() || is_last {
-            return;
-        }
-    }
+pub fn open(input: &Input) -> Result<Box<dyn Source>, Error> {
+    Ok(Box::new(Demo { batches: Batches::open(input)?, player: Player::default() }))
 }
 
 struct Demo {
-    batches: Receiver<Batch>,
-    spent: Sender<Batch>,
+    batches: Batches,
     player: Player,
 }
 
 impl Source for Demo {
     fn pump(&mut self, recording: &mut Recording) -> Result<Progress, Error> {
-        let batch = self.batches.recv().map_err(|_| Error::new("reading the demo stopped unexpectedly"))?;
+        let batch = self.batches.next()?;
         for (index, &(sequence, length)) in batch.records.iter().enumerate() {
             self.player.play(sequence, length, batch.messages.get(index), recording);
         }
@@ -115,7 +43,7 @@ impl Source for Demo {
             self.stop(recording);
             return Ok(Progress::Done);
         };
-        self.spent.try_send(batch).ok();
+        self.batches.give_back(batch);
         recording.settled = Some(self.player.now);
         Ok(Progress::Reading(share))
     }

@@ -10,6 +10,7 @@ mod channel;
 mod connection;
 mod decoder;
 mod demo;
+mod demo_file;
 mod describe;
 mod follower;
 mod happenings;
@@ -30,7 +31,7 @@ use crate::netcode::ServerTime;
 const NAME: &str = "quake3";
 
 pub static GAME: Game = Game {
-    demos: Some(Demos { recognise: demo::recognise, open: demo::open }),
+    demos: Some(Demos { recognise: demo_file::recognise, open: demo::open }),
     profiles: profiles::PROFILES,
     is_private: wire::connectionless::is_private,
     ..Game::new(NAME, recognise::recognise, decoder::start)

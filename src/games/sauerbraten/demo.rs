@@ -4,9 +4,12 @@
 //! "SAUERBRATEN_DEMO" | i32 version | i32 protocol | records of: i32 time, i32 channel, i32 length, packet
 //! ```
 
+use std::io::Read;
+
 use super::reader::Reader;
 use super::rules::PROTOCOL;
 use super::server::{Server, Session, other_protocol};
+use crate::capture::Input;
 use crate::games::Demos;
 use crate::netcode::{CaptureTime, Span};
 use crate::recording::{Error, Notice, Progress, Recording, Source};
@@ -30,14 +33,16 @@ struct Demo {
     next_step: CaptureTime,
 }
 
-fn open(bytes: Vec<u8>) -> Box<dyn Source> {
+fn open(input: &Input) -> Result<Box<dyn Source>, Error> {
+    let mut bytes = Vec::new();
+    input.open()?.read_to_end(&mut bytes).map_err(|error| Error::new(error).of(input.name()))?;
     let mut server = Server::new(None);
     server.world.limits.push(Notice::new(
         "A demo holds only what the server accepted: no claim that it dropped, and nothing of any player's link or screen.",
         "Capture the match's packets at the server or at a client.",
     ));
     let (session, now) = (Session::new(None, true), CaptureTime(0));
-    Box::new(Demo { bytes, read: HEADER_BYTES, server, session, now, next_step: now })
+    Ok(Box::new(Demo { bytes, read: HEADER_BYTES, server, session, now, next_step: now }))
 }
 
 fn fixed_ints<const N: usize>(reader: &mut Reader) -> [i32; N] {

@@ -30,6 +30,14 @@ impl<'a> Bits<'a> {
         self.position += bits as usize;
     }
 
+    /// Skips at most 56 bits and peeks again, given the last peek. The load does not have to wait for `bits`.
+    #[inline(always)]
+    pub fn skip_within(&mut self, peeked: u64, bits: u32) -> u64 {
+        let beyond = Self { position: self.position + 56, ..*self }.peek();
+        self.skip(bits);
+        peeked >> bits | beyond << (56 - bits)
+    }
+
     #[inline(always)]
     pub fn flag(&mut self) -> bool {
         let flag = self.peek() & 1 == 1;

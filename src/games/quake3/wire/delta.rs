@@ -53,9 +53,8 @@ impl<const N: usize> Fields<N> {
         const LOOK: u32 = 10;
         let mut bits = *stream;
         let widths = widths.get(..bits.read(8) as usize).ok_or(Malformed)?;
-        let (mut field, mut changed) = (0, 0);
+        let (mut field, mut changed, mut word) = (0, 0, bits.peek());
         while field < widths.len() {
-            let word = bits.peek();
             let unchanged = (word | 1 << LOOK).trailing_zeros();
             let Some(&width) = widths.get(field + unchanged as usize) else {
                 bits.skip((widths.len() - field) as u32);
@@ -63,15 +62,15 @@ impl<const N: usize> Fields<N> {
             };
             field += unchanged as usize;
             if unchanged == LOOK {
-                bits.skip(LOOK);
+                word = bits.skip_within(word, LOOK);
                 continue;
             }
-            let word = word >> (unchanged + 1);
-            let (value, length) = match (ZERO_FLAG, word & 1) {
+            let rest = word >> (unchanged + 1);
+            let (value, length) = match (ZERO_FLAG, rest & 1) {
                 (true, 0) => (0, 0),
-                _ => field_value(word >> u32::from(ZERO_FLAG), width),
+                _ => field_value(rest >> u32::from(ZERO_FLAG), width),
             };
-            bits.skip(unchanged + 1 + u32::from(ZERO_FLAG) + length);
+            word = bits.skip_within(word, unchanged + 1 + u32::from(ZERO_FLAG) + length);
             self.values[usize::from(places[field])] = value;
             changed |= 1 << places[field];
             field += 1;
