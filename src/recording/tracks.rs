@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{Match, PlayerId, Viewer};
 use crate::netcode::{
-    CaptureTime, DrawRule, Drawn, Extrapolate, Frame, Interpolate, Received, RenderTime, Span, Straight, Vec3,
+    CaptureTime, DrawRule, Drawn, Extrapolate, Frame, Interpolate, Received, RenderTime, ServerTime, Span,
+    Straight, Vec3,
 };
 
 /// One player in one frame. Any track can have a gap.
@@ -149,7 +150,8 @@ impl Match {
             (earlier.next_back(), later.peekable())
         };
         let (mut before, mut later) = seek(first.render);
-        let truth = |frame: &Frame| {
+        let mut truths = Vec::with_capacity(frames.len());
+        while let rest @ [frame, ..] = &frames[truths.len()..] {
             let time = frame.render.shown();
             if before.is_some_and(|state| state.time > time || time - state.time > LONGEST_SILENCE) {
                 (before, later) = seek(frame.render);
@@ -157,9 +159,17 @@ impl Match {
             while let Some(state) = later.next_if(|state| state.time <= time) {
                 before = Some(state);
             }
-            Some(self.body_between(before?, later.peek().copied(), time)?.position)
-        };
-        frames.iter().map(truth).collect()
+            let (Some(before), after) = (before, later.peek().copied()) else {
+                truths.push(None);
+                continue;
+            };
+            // Several frames fall between two samples, and most of the work is the same for them.
+            let is_between =
+                |time: &ServerTime| before.time <= *time && after.is_none_or(|after| *time < after.time);
+            let times = rest.iter().map(|frame| frame.render.shown()).take_while(is_between);
+            truths.extend(times.map(|time| Some(self.body_between(before, after, time)?.position)));
+        }
+        truths
     }
 
     /// All four tracks of `player` in each of `frames`, which are in order of time.

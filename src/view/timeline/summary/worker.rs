@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
@@ -19,6 +20,9 @@ use crate::session::Study;
 const SLICE: Duration = Duration::from_millis(25);
 /// How many blocks keep every sample. Older ones are coarsened, and made again if need be.
 const FINE_BLOCKS: usize = 256;
+/// A job of more blocks than this is worth every core, which then take this many at a time.
+const LONG_JOB: usize = 256;
+const AT_ONCE: usize = 32;
 /// A sample can depend on what the recording holds this far to either side of it.
 const REACH: Span = Span::from_secs(6);
 
@@ -93,15 +97,15 @@ impl Maker {
         // The stalest go first, so that no lane starves while snapshots keep coming.
         tasks.sort_by_key(|task| (task.revision, task.index.abs_diff(block_of(job.cursor))));
         let (mut slice, mut changed) = (Instant::now(), FxHashSet::default());
-        for (done, task) in tasks.iter().enumerate() {
-            self.make(job, task);
-            changed.insert((&task.want.key, task.index >> VOLUME_BITS));
-            if slice.elapsed() >= SLICE || done + 1 == tasks.len() {
+        let mut groups = tasks.chunks(if tasks.len() > LONG_JOB { AT_ONCE } else { 1 }).peekable();
+        while let Some(group) = groups.next() {
+            let fine: Vec<_> = group.par_iter().filter(|task| self.make(job, task)).collect();
+            self.fine.extend(fine.into_iter().map(|task| (task.want.key.clone(), task.index)));
+            changed.extend(group.iter().map(|task| (&task.want.key, task.index >> VOLUME_BITS)));
+            if slice.elapsed() >= SLICE || groups.peek().is_none() {
                 changed.drain().for_each(|(key, volume)| self.bind(key, volume));
-                self.filling.store(
-                    tasks.get(done + 1).is_some_and(|next| next.revision.is_none()),
-                    Ordering::Relaxed,
-                );
+                let is_filling = groups.peek().is_some_and(|next| next[0].revision.is_none());
+                self.filling.store(is_filling, Ordering::Relaxed);
                 self.context.request_repaint();
                 slice = Instant::now();
                 if !self.inbox.is_empty() || Arc::strong_count(&self.shelf.0) == 1 {
@@ -153,7 +157,8 @@ impl Maker {
         tasks
     }
 
-    fn make(&mut self, job: &Job, Task { want, index, .. }: &Task) {
+    /// Says whether the block is a new one that keeps every sample.
+    fn make(&self, job: &Job, Task { want, index, .. }: &Task) -> bool {
         let whole = stretch_of(*index);
         let (start, before) = self.settled_part(want, *index).unwrap_or((whole.start, Inked::new()));
         let inked = sample(&job.study, want.key.0, &want.key.1, Stretch { start, ..whole }, before);
@@ -162,10 +167,10 @@ impl Maker {
         let mut block = Block { inks: levels(inked), final_until, revision: job.revision, coarse: false };
         if want.coarse && final_until >= whole.end {
             block.coarsen();
-        } else if start == whole.start {
-            self.fine.push_back((want.key.clone(), *index));
         }
+        let is_new_and_fine = !block.coarse && start == whole.start;
         let _replaced = self.shelf.lock().entry(want.key.clone()).or_default().blocks.insert(*index, block);
+        is_new_and_fine
     }
 
     /// Makes a volume afresh from its blocks.
