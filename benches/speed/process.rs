@@ -28,7 +28,7 @@ pub fn cost(words: &[&dyn AsRef<OsStr>], runs: usize) -> Cost {
     let kilobytes: f64 = said.lines().last().and_then(|line| line.parse().ok()).expect("a size");
 
     let (began, mut times) = (Instant::now(), Vec::new());
-    while times.len() < runs || began.elapsed() < Duration::from_millis(500) {
+    while times.len() < runs || began.elapsed() < Duration::from_secs(1) {
         let start = Instant::now();
         Command::new(words[0])
             .args(&words[1..])

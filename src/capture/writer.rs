@@ -43,12 +43,16 @@ impl Writer {
         while fresh.newest.len() < self.newest.len() {
             fresh.add_interface();
         }
-        fresh.take()
+        fresh.blocks.into_inner()
     }
 
-    /// What has been encoded since the last call.
-    pub fn take(&mut self) -> Vec<u8> {
-        std::mem::take(self.blocks.get_mut())
+    /// What has been encoded since [`Self::clear`].
+    pub fn piece(&self) -> &[u8] {
+        self.blocks.get_ref()
+    }
+
+    pub fn clear(&mut self) {
+        self.blocks.get_mut().clear();
     }
 
     pub fn datagram(&mut self, datagram: &Datagram) {

@@ -106,7 +106,7 @@ impl Session {
         let (snapshots, received) = crossbeam_channel::bounded(2);
         let reader = Reader { shared: shared.clone(), options: options.clone(), snapshots };
         let publisher = Publisher { shared: shared.clone(), options: options.clone(), wake };
-        thread::Builder::new().name("decoding".into()).spawn(move || reader.run(open)).unwrap(); // TEMP
+        thread::spawn(move || reader.run(open));
         Self { shared, publisher: Some(thread::spawn(move || publisher.run(&received))) }
     }
 

@@ -42,6 +42,25 @@ fn disputed_shots_and_totals_outlive_their_history() {
 }
 
 #[test]
+fn a_headless_session_lets_go_of_tracks_and_keeps_its_report() {
+    let (all, headless) =
+        (long(Keep::All, Duration::MAX), long(Keep::RecentSummary(Span::from_secs(600)), Duration::ZERO));
+    let positions = |study: &Study| {
+        let players = study.recording.matches.values().flat_map(|game| game.players.values());
+        players.map(|player| player.states.len()).sum::<usize>()
+    };
+    assert!(positions(&headless) < positions(&all) / 2);
+    assert_eq!(report::json(&headless), report::json(&all));
+    assert_eq!(report::text(&headless), report::text(&all));
+
+    let brief = long(Keep::RecentSummary(Span::from_secs(120)), Duration::ZERO);
+    let packets =
+        |study: &Study| study.recording.links.values().map(|link| link.down.packets.len()).sum::<usize>();
+    assert!(packets(&brief) < packets(&all) / 2);
+    assert_eq!(brief.findings.tally, all.findings.tally);
+}
+
+#[test]
 fn adjoining_ranges_add_up_to_the_whole() {
     let study = study(&[sample("sauerbraten/lossy/server.pcap.zst")]);
     let middle = study.recording.start() + Span::from_millis(27_300);

@@ -147,3 +147,30 @@ impl Scout for MessageScout {
             .is_err_and(|error| error.is_disconnected())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::capture::Sighting;
+
+    /// Nothing acknowledged, and then the end.
+    const EMPTY_MESSAGE: [u8; 2] = [0xaa, 0x15];
+
+    #[test]
+    fn only_the_very_same_bytes_are_taken_from_the_scout() {
+        let (server, client, at) = (([10, 0, 0, 1], 1).into(), ([10, 0, 0, 2], 2).into(), CaptureTime(5));
+        let mut reader = Reader::default();
+        let mut scout = reader.scout(server).unwrap();
+        assert!(reader.scout(server).is_none());
+        let first = [&[1, 0, 0, 0][..], &EMPTY_MESSAGE].concat();
+        for payload in [&b"\xff\xff\xff\xffchallengeResponse 7"[..], &first] {
+            let (length, sighting) = (payload.len() as u32, Sighting::Unplaced);
+            scout.see(&Datagram { at, source: server, destination: client, payload, length, sighting });
+        }
+        assert!(scout.hand_over());
+        assert_eq!(reader.find(at, Way::Down, &[0xaa, 0x16]), None);
+        assert_eq!(reader.find(at, Way::Up, &EMPTY_MESSAGE), None);
+        assert_eq!(reader.find(at, Way::Down, &EMPTY_MESSAGE), Some(0));
+        assert!(reader.parcel.messages.get(0).unwrap().is_exact());
+    }
+}

@@ -39,15 +39,16 @@ impl Keeper {
         if recording.packets == 0 {
             return;
         }
-        let piece = writer.take();
+        let piece = writer.piece();
         if piece.is_empty() {
             return;
         }
-        if let Some(Err(notice)) = self.recorder.as_mut().map(|recorder| recorder.append(&piece)) {
+        if let Some(Err(notice)) = self.recorder.as_mut().map(|recorder| recorder.append(piece)) {
             recording.warn(notice);
             self.recorder = None;
         }
-        self.held.iter().for_each(|held| held.append(&piece, recording.end(), || writer.head()));
+        self.held.iter().for_each(|held| held.append(piece, recording.end(), || writer.head()));
+        writer.clear();
     }
 }
 

@@ -4,7 +4,8 @@ use std::io::Write;
 use std::net::IpAddr;
 use std::sync::LazyLock;
 
-use lagscope::capture::Input;
+use lagscope::capture::{self, Input};
+use lagscope::recording::Progress;
 use lagscope::session::{self, Options};
 
 use super::rewrite::Order::{Big, Little};
@@ -176,5 +177,30 @@ fn public_captures_give_the_counts_that_tshark_does() {
         let name = row[0].trim_matches(['|', ' ', '`']);
         let fed = try_feed(&[Input::path(shared("recordings/formats").join(name))]).unwrap();
         assert_eq!([fed.packets.to_string(), fed.datagrams.len().to_string()], [row[4], row[5]], "{name}");
+    }
+}
+
+#[test]
+fn a_busy_capture_comes_whole_in_short_batches() {
+    let copy = |number: i64| Packet {
+        nanos: MATCH[0].nanos + number * MILLI / 2,
+        ..carrying(&MATCH[100], &number.to_le_bytes())
+    };
+    let packets: Vec<Packet> = (0..50_000).map(copy).collect();
+    let blocks = packets.iter().map(|packet| Little.packet(0, packet.nanos, &packet.frame));
+    let file: Vec<u8> =
+        [Little.section(), Little.interface(ETHERNET, 9, 0)].into_iter().chain(blocks).flatten().collect();
+    let (mut feed, mut read, mut counted) = (capture::open(&[Input::bytes("busy", file)]).unwrap(), 0i64, 0);
+    loop {
+        let (batch, progress) = feed.next_batch().unwrap();
+        assert!(batch.len() <= 4096);
+        for datagram in batch.iter() {
+            assert_eq!(datagram.payload, read.to_le_bytes());
+            read += 1;
+        }
+        counted += batch.packets;
+        if progress == Progress::Done {
+            return assert_eq!((read, counted), (50_000, 50_000));
+        }
     }
 }

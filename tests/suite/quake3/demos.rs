@@ -36,6 +36,18 @@ fn a_demo_cut_short_gives_what_is_there_and_a_warning() {
 }
 
 #[test]
+fn damage_far_into_a_demo_is_told_by_its_byte() {
+    let mut bytes = bytes_of(&file("demo/dm4ish.dm_68"));
+    let mut offset = 0;
+    while offset < 70_000 {
+        offset += 8 + u32::from_le_bytes(*bytes[offset + 4..].first_chunk().unwrap()) as usize;
+    }
+    assert_eq!(study_of_bytes(bytes[..offset].to_vec()).recording.warnings, []);
+    bytes[offset + 6] = 1;
+    assert!(study_of_bytes(bytes).recording.warnings[0].problem.contains(&format!("at byte {offset},")));
+}
+
+#[test]
 #[ignore = "needs ../shared"]
 fn public_demos_give_their_published_kills_and_their_loss() {
     for (name, lost) in [("cpma_duel_vq3_2008", 33), ("osp_duel_1", 0), ("cpma_one_frag_only_with_plasma", 0)]

@@ -3,6 +3,7 @@
 mod demos;
 mod faults;
 mod links;
+mod scouting;
 mod screens;
 mod shots;
 

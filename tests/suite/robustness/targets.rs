@@ -120,6 +120,10 @@ fn datagrams(name: &str, input: &[u8]) -> Recording {
     let batch = records(input);
     (game.recognise)(&batch.iter().take(64).collect::<Vec<_>>());
     let (mut decoder, mut recording) = ((game.decoder)(address(1)), Recording::default());
+    if let Some(mut scout) = input.len().is_multiple_of(3).then(|| decoder.scout()).flatten() {
+        batch.iter().for_each(|datagram| scout.see(&datagram));
+        scout.hand_over();
+    }
     let (mut description, mut stepped) = (String::new(), CaptureTime::MIN);
     for datagram in batch.iter() {
         let step = CaptureTime::from_millis(datagram.at.whole_millis() / 100 * 100);

@@ -98,6 +98,7 @@ pub fn read(paths: &[PathBuf]) -> Vec<Seen> {
 struct Listed {
     rest: std::vec::IntoIter<Seen>,
     batch_size: usize,
+    progress: Progress,
 }
 
 impl Feed for Listed {
@@ -107,12 +108,23 @@ impl Feed for Listed {
         batch.packets = batch.len() as u64;
         // As a live link does, it tells of the silence up to the next datagram.
         batch.quiet_until = self.rest.as_slice().first().map(|next| next.header.at - Span(1));
-        Ok((batch, if self.rest.len() == 0 { Progress::Done } else { Progress::Live }))
+        Ok((batch, if self.rest.len() == 0 { Progress::Done } else { self.progress }))
     }
 }
 
 pub fn router(seen: Vec<Seen>, batch_size: usize, only_server: Option<SocketAddr>) -> Router {
-    Router::new(Box::new(Listed { rest: seen.into_iter(), batch_size }), only_server)
+    Router::new(
+        Box::new(Listed { rest: seen.into_iter(), batch_size, progress: Progress::Live }),
+        only_server,
+    )
+}
+
+/// As from a file, whose decoders send out scouts.
+pub fn file_router(seen: Vec<Seen>, batch_size: usize) -> Router {
+    Router::new(
+        Box::new(Listed { rest: seen.into_iter(), batch_size, progress: Progress::Reading(0.5) }),
+        None,
+    )
 }
 
 pub fn drain(mut router: Router, wire_detail: WireDetail) -> Recording {

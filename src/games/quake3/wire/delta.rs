@@ -93,6 +93,7 @@ fn field_value(word: u64, width: u8) -> (u32, u32) {
             (float, length + 1)
         }
         8 => value(word, 8),
+        16 => value(word, 16),
         32 => value(word, 32),
         _ => value(word, width.into()),
     }

@@ -35,7 +35,8 @@ impl Pool {
             (0..is_held.len()).rev().filter(|&place| !is_held[place]).map(|place| Version(place as u32)),
         );
         let in_use = self.entities.len() - self.free.len();
-        self.room = self.entities.len().max(in_use + wanted + in_use.max(LEAST_FREED));
+        self.room = self.entities.len().max(in_use + wanted + (in_use / 2).max(LEAST_FREED));
+        self.entities.reserve_exact(self.room - self.entities.len());
     }
 
     #[inline(always)]
