@@ -36,6 +36,7 @@ fn main() {
     for (name, run) in parts.iter().filter(|(name, _)| named.is_empty() || named.iter().any(|it| it == name))
     {
         println!("\n== {name}");
+        lagscope::cli::use_huge_pages(!["window", "live"].contains(name));
         run();
     }
 }

@@ -52,6 +52,9 @@ enum Command {
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    if matches!(cli.command, None | Some(Command::Attach(_))) {
+        use_huge_pages(false);
+    }
     let result = match cli.command {
         None => {
             let options = Options { endless_after: Some(live::HISTORY), ..Options::default() };
@@ -70,6 +73,12 @@ pub fn main() -> ExitCode {
         eprintln!("lagscope: {error}");
         ExitCode::from(2)
     })
+}
+
+/// Huge pages speed up a short command by a fifth. In a long session, waiting for one can cost a frame.
+pub fn use_huge_pages(_wanted: bool) {
+    #[cfg(target_os = "linux")]
+    rustix::thread::disable_transparent_huge_pages(!_wanted).ok();
 }
 
 #[cfg(feature = "window")]

@@ -1,5 +1,7 @@
 //! Animated GIF, the one moving format that every chat app and issue tracker plays in place.
 
+use std::ops::Range;
+
 use egui::{Color32, ColorImage};
 use rustc_hash::FxHashMap;
 
@@ -12,7 +14,6 @@ const SHADES: u8 = 14;
 
 pub(super) struct Animation {
     encoder: gif::Encoder<Vec<u8>>,
-    size: [u16; 2],
     colours: Vec<Color32>,
     nearest: FxHashMap<Color32, u8>,
     shown: Vec<Color32>,
@@ -31,21 +32,42 @@ impl Animation {
         let mut encoder = gif::Encoder::new(Vec::new(), width, height, &table).map_err(Error::new)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(Error::new)?;
         let shown = vec![Color32::TRANSPARENT; typical.pixels.len()];
-        Ok(Self { encoder, size: [width, height], colours, nearest: FxHashMap::default(), shown })
+        Ok(Self { encoder, colours, nearest: FxHashMap::default(), shown })
     }
 
     /// Adds a frame of the same size, to be shown for some hundredths of a second.
     pub fn add(&mut self, image: &ColorImage, hundredths: u16) -> Result<(), Error> {
-        let mut indices = vec![UNCHANGED; self.shown.len()];
-        for ((shown, pixel), index) in self.shown.iter_mut().zip(&image.pixels).zip(&mut indices) {
-            if shown != pixel {
-                *shown = *pixel;
-                *index = *self.nearest.entry(*pixel).or_insert_with(|| nearest(&self.colours, *pixel));
-            }
+        let [columns, rows] = self.changed(image);
+        let mut indices = Vec::with_capacity(columns.len() * rows.len());
+        for row in rows.clone() {
+            let within = row * image.width() + columns.start..row * image.width() + columns.end;
+            let pixels = self.shown[within.clone()].iter_mut().zip(&image.pixels[within]);
+            indices.extend(pixels.map(|(shown, &pixel)| match std::mem::replace(shown, pixel) == pixel {
+                true => UNCHANGED,
+                false => *self.nearest.entry(pixel).or_insert_with(|| nearest(&self.colours, pixel)),
+            }));
         }
-        let mut frame = gif::Frame::from_indexed_pixels(self.size[0], self.size[1], indices, Some(UNCHANGED));
+        let mut frame = gif::Frame::from_indexed_pixels(
+            columns.len() as u16,
+            rows.len() as u16,
+            indices,
+            Some(UNCHANGED),
+        );
+        (frame.left, frame.top) = (columns.start as u16, rows.start as u16);
         (frame.delay, frame.dispose) = (hundredths, gif::DisposalMethod::Keep);
         self.encoder.write_frame(&frame).map_err(Error::new)
+    }
+
+    /// The columns and the rows that hold every change, since compressing takes as long for those that hold none.
+    fn changed(&self, image: &ColorImage) -> [Range<usize>; 2] {
+        let rows = self.shown.chunks(image.width()).zip(image.pixels.chunks(image.width())).enumerate();
+        let changes = rows.filter_map(|(row, (old, new))| {
+            let differs = |(old, new): (&Color32, &Color32)| old != new;
+            let pairs = || old.iter().zip(new);
+            Some([pairs().position(differs)?..pairs().rposition(differs)? + 1, row..row + 1])
+        });
+        let join = |a: &Range<usize>, b: &Range<usize>| a.start.min(b.start)..a.end.max(b.end);
+        changes.reduce(|a, b| [join(&a[0], &b[0]), join(&a[1], &b[1])]).unwrap_or([0..1, 0..1])
     }
 
     pub fn finish(self) -> Result<Vec<u8>, Error> {
@@ -71,4 +93,25 @@ fn nearest(colours: &[Color32], wanted: Color32) -> u8 {
     let distance =
         |colour: &Color32| (0..3).map(|at| u32::from(colour[at].abs_diff(wanted[at])).pow(2)).sum::<u32>();
     (0..UNCHANGED).zip(colours).min_by_key(|(_, colour)| distance(colour)).map_or(0, |(index, _)| index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_holds_only_what_changed() {
+        let mut image = ColorImage::filled([8, 6], Color32::BLACK);
+        let mut animation = Animation::new(&image, Palette::of(&egui::Context::default())).unwrap();
+        for changes in [&[][..], &[(2, 4), (5, 1)], &[]] {
+            changes.iter().for_each(|&pixel| image[pixel] = Color32::WHITE);
+            animation.add(&image, 4).unwrap();
+        }
+        let bytes = animation.finish().unwrap();
+        let frames: Vec<_> = gif::Decoder::new(&bytes[..]).unwrap().into_iter().map(Result::unwrap).collect();
+        let places: Vec<_> = frames.iter().map(|it| [it.left, it.top, it.width, it.height]).collect();
+        assert_eq!(places, [[0, 0, 8, 6], [2, 1, 4, 4], [0, 0, 1, 1]]);
+        let drawn = frames[1].buffer.iter().enumerate().filter(|(_, index)| **index != UNCHANGED);
+        assert_eq!(Vec::from_iter(drawn.map(|(place, _)| place)), [3, 12]);
+    }
 }

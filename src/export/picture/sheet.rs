@@ -59,10 +59,19 @@ impl<'a> Sheet<'a> {
         let typical = self.moving(canvas, Span::ZERO).pixels()?;
         let mut animation = Animation::new(&typical, canvas.palette())?;
         // The shot comes first, for the apps that show only one frame until they are asked to play.
-        for step in (0..STEPS.end).chain(STEPS.start..0) {
-            let pause = step == 0 && self.scene.shot.is_some();
-            let image = self.moving(canvas, STEP * step).pixels()?;
-            animation.add(&image, if pause { PAUSE_HUNDREDTHS } else { STEP_HUNDREDTHS })?;
+        let mut steps = (0..STEPS.end).chain(STEPS.start..0);
+        let mut drawn = steps.next().map(|step| (step, typical));
+        while let Some((step, image)) = drawn {
+            let hundredths =
+                if step == 0 && self.scene.shot.is_some() { PAUSE_HUNDREDTHS } else { STEP_HUNDREDTHS };
+            let mut added = Ok(());
+            // Each frame is compressed while the next is drawn.
+            drawn = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| added = animation.add(&image, hundredths));
+                steps.next().map(|step| self.moving(canvas, STEP * step).pixels().map(|image| (step, image)))
+            })
+            .transpose()?;
+            added?;
         }
         animation.finish()
     }
