@@ -1,5 +1,6 @@
 //! Long inputs, made from the reference recordings that lie beside the checkout.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -33,6 +34,8 @@ impl Inputs {
             let mut retime = Command::new(in_checkout("../shared/tools/retime"));
             retime.arg(recording(name)).arg(&path).arg(format!("--repeat={times}"));
             assert!(retime.status().is_ok_and(|status| status.success()), "cannot repeat {name}");
+            // Or else writing it out takes a core while it is being timed.
+            File::open(&path).and_then(|file| file.sync_all()).expect("it was just made");
         }
         path
     }

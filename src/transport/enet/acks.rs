@@ -23,7 +23,8 @@ pub(super) struct Acks {
     /// Each with when it passed and whether it has been answered.
     awaited: VecDeque<(Transmission, CaptureTime, bool)>,
     recent: VecDeque<Span>,
-    usual: Option<Span>,
+    /// The same, from the quickest up.
+    ranked: Vec<Span>,
     /// Of the transmissions whose wait is over.
     asked: u32,
     answered: u32,
@@ -48,18 +49,22 @@ impl Acks {
         let (_, passed, answered) =
             self.awaited.iter_mut().rev().find(|awaited| awaited.0 == transmission)?;
         let passed = (!std::mem::replace(answered, true)).then_some(*passed)?;
-        self.recent.truncate(RECENT_ANSWERS - 1);
+        if let Some(oldest) = (self.recent.len() == RECENT_ANSWERS).then(|| self.recent.pop_back()).flatten()
+        {
+            self.ranked.remove(self.rank_of(oldest));
+        }
         self.recent.push_front(at - passed);
-        let mut sorted = [Span::ZERO; RECENT_ANSWERS];
-        let sorted = &mut sorted[..self.recent.len()];
-        sorted.iter_mut().zip(&self.recent).for_each(|(slot, took)| *slot = *took);
-        self.usual = Some(*sorted.select_nth_unstable((sorted.len() - 1) / 2).1);
+        self.ranked.insert(self.rank_of(at - passed), at - passed);
         Some(passed)
+    }
+
+    fn rank_of(&self, took: Span) -> usize {
+        self.ranked.partition_point(|other| *other < took)
     }
 
     /// How long an answer takes to pass the capture, if any has.
     pub fn usual(&self) -> Option<Span> {
-        self.usual
+        self.ranked.get(self.ranked.len().saturating_sub(1) / 2).copied()
     }
 
     /// The share of transmissions that got there and whose answer got back, once there are enough to say.
