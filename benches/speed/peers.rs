@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::inputs::{Inputs, recording};
-use crate::process::cost;
+use crate::process::{Words, side_by_side};
 
 const LONG_CAPTURES: [(&str, u32); 2] =
     [("sauerbraten/lossy/server.pcap", 60), ("quake3/lossy-20hz/server.pcap", 100)];
@@ -21,8 +21,9 @@ const DEMO_PARSER: &str = "UDT_json";
 pub fn run(binary: &Path, inputs: &Inputs) {
     for (name, times) in LONG_CAPTURES.into_iter().chain(OTHER_CAPTURES) {
         let file = inputs.repeated(name, times);
-        let ours = cost(&[&binary, &"report", &file], 9);
-        let peer = cost(&[&"tshark", &"-n", &"-q", &"-r", &file, &"-z", &"io,stat,0"], 3);
+        let tshark: Words = &[&"tshark", &"-n", &"-q", &"-r", &file, &"-z", &"io,stat,0"];
+        let costs = side_by_side(&[&[&binary, &"report", &file], tshark], 5);
+        let (ours, peer) = (costs[0], costs[1]);
         let (faster, memory) = (peer.seconds / ours.seconds, ours.megabytes / peer.megabytes);
         println!(
             "{name} x{times}\n  report {ours}\n  tshark {peer}\n  {faster:.1}x faster, in {memory:.2} of the memory"
@@ -30,14 +31,20 @@ pub fn run(binary: &Path, inputs: &Inputs) {
     }
     for name in DEMOS {
         let file = recording(name);
-        let (ours, peer) = (cost(&[&binary, &"report", &file], 5), cost(&[&"gzip", &"-1", &"-c", &file], 5));
+        let commands: [Words; 3] = [
+            &[&binary, &"report", &file],
+            &[&"gzip", &"-1", &"-c", &file],
+            &[&DEMO_PARSER, &"-q", &"-c", &"-a=d", &file],
+        ];
+        let has_parser = Command::new(DEMO_PARSER).output().is_ok();
+        let costs = side_by_side(&commands[..if has_parser { 3 } else { 2 }], 5);
+        let (ours, gzip) = (costs[0], costs[1]);
         println!(
-            "{name}\n  report {ours}\n  gzip   {peer}\n  {:.2} of gzip's time",
-            ours.seconds / peer.seconds
+            "{name}\n  report {ours}\n  gzip   {gzip}\n  {:.2} of gzip's time",
+            ours.seconds / gzip.seconds
         );
-        if Command::new(DEMO_PARSER).output().is_ok() {
-            let peer = cost(&[&DEMO_PARSER, &"-q", &"-c", &"-a=d", &file], 5);
-            println!("  {DEMO_PARSER} {peer}\n  {:.1}x faster", peer.seconds / ours.seconds);
+        if let Some(parser) = costs.get(2) {
+            println!("  UDT    {parser}\n  {:.1}x faster", parser.seconds / ours.seconds);
         }
     }
 }
@@ -45,7 +52,8 @@ pub fn run(binary: &Path, inputs: &Inputs) {
 pub fn scaling(binary: &Path, inputs: &Inputs) {
     for (name, times) in LONG_CAPTURES {
         let files = [times, 10 * times].map(|times| inputs.repeated(name, times));
-        let [long, longer] = files.each_ref().map(|file| cost(&[&binary, &"report", file], 3));
+        let costs = side_by_side(&[&[&binary, &"report", &files[0]], &[&binary, &"report", &files[1]]], 5);
+        let (long, longer) = (costs[0], costs[1]);
         std::fs::remove_file(&files[1]).expect("it was just made");
         let (time, memory) = (longer.seconds / long.seconds, longer.megabytes / long.megabytes);
         println!(
