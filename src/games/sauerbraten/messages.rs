@@ -37,7 +37,7 @@ impl<'a> Messages<'a> {
         Self { reader: Reader::new(packet), way, mode, from: None, from_until: 0, broke: false }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, out: Option<&mut String>) -> Option<Message<'a>> {
         if self.reader.rest.is_empty() || self.broke {
             return None;
@@ -92,6 +92,7 @@ impl<'a> Messages<'a> {
 impl<'a> Iterator for Messages<'a> {
     type Item = Message<'a>;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Message<'a>> {
         self.read(None)
     }

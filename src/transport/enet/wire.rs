@@ -167,6 +167,7 @@ impl<'a> Envelope<'a> {
 }
 
 impl<'a> Command<'a> {
+    #[inline(always)]
     fn read(fields: &[u8], payload: Option<&'a [u8]>) -> Option<Self> {
         let &[flags, channel, high, low] = fields.first_chunk()?;
         let piece = || {
