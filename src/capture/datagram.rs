@@ -58,10 +58,13 @@ pub struct Hole {
     pub ends: [SocketAddr; 2],
 }
 
+/// A datagram without its payload, and where that lies in the batch's buffer.
+type Entry = (Datagram<'static>, Range<usize>);
+
 /// Datagrams in order of time with their payloads in one buffer, and what else was met on the way.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
-    headers: Vec<(Datagram<'static>, Range<usize>)>,
+    headers: Vec<Entry>,
     payloads: Vec<u8>,
     /// Records read, of any protocol.
     pub packets: u64,
@@ -95,7 +98,7 @@ impl Batch {
         self.headers.get(index).map(|entry| self.datagram(entry))
     }
 
-    fn datagram(&self, (header, bytes): &(Datagram<'static>, Range<usize>)) -> Datagram<'_> {
+    fn datagram(&self, (header, bytes): &Entry) -> Datagram<'_> {
         Datagram { payload: &self.payloads[bytes.clone()], ..*header }
     }
 
@@ -113,16 +116,23 @@ impl Batch {
 
     /// Takes out all the datagrams, in batches of `each`.
     pub(super) fn cut(&mut self, each: usize) -> Vec<Self> {
-        let piece = |headers: &[(Datagram<'static>, Range<usize>)]| {
-            let mut piece = Self::default();
-            piece.headers.reserve_exact(headers.len());
-            piece.payloads.reserve_exact(headers.iter().map(|(_, bytes)| bytes.len()).sum());
-            headers.iter().for_each(|entry| piece.push(self.datagram(entry)));
-            piece
+        let piece = |headers: &[Entry]| {
+            self.copy_of(headers, headers.len(), headers.iter().map(|(_, bytes)| bytes.len()).sum())
         };
         let pieces = self.headers.chunks(each).map(piece).collect();
         (self.headers, self.payloads) = Default::default();
         pieces
+    }
+
+    /// Some of its datagrams, in a batch with room for `count` of them and `bytes` of payload.
+    fn copy_of(&self, headers: &[Entry], count: usize, bytes: usize) -> Self {
+        let mut copy = Self {
+            headers: Vec::with_capacity(count),
+            payloads: Vec::with_capacity(bytes),
+            ..Self::default()
+        };
+        headers.iter().for_each(|entry| copy.push(self.datagram(entry)));
+        copy
     }
 
     /// Adds the batch that follows this one.
@@ -151,10 +161,7 @@ impl Batch {
     /// Moves the datagrams from `at` on into a new batch, which has room for as many as this one had.
     pub(super) fn split_off(&mut self, at: CaptureTime) -> Self {
         let kept = self.headers.partition_point(|(header, _)| header.at < at);
-        let mut rest = Self::default();
-        rest.headers.reserve(self.headers.len());
-        rest.payloads.reserve(self.payloads.len());
-        self.headers[kept..].iter().for_each(|entry| rest.push(self.datagram(entry)));
+        let rest = self.copy_of(&self.headers[kept..], self.headers.len(), self.payloads.len());
         self.headers.truncate(kept);
         rest
     }

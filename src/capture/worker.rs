@@ -15,7 +15,7 @@ const LIVE_BATCHES_AHEAD: usize = 512;
 const LONGEST_FILE_BATCH: usize = 4096;
 const CATCH_UP_DATAGRAMS: usize = 8192;
 
-pub(crate) type Delivery = Result<(Batch, Progress), Error>;
+pub(super) type Delivery = Result<(Batch, Progress), Error>;
 
 /// The thread ends by itself at its next batch once this is dropped.
 pub(crate) struct Worker {

@@ -134,7 +134,9 @@ impl Snapshots {
             place += members[place..].partition_point(|member| member.number < number);
             let before = members.get(place).filter(|member| member.number == number).copied();
             let Some(delta) = (!touch.removes).then(|| deltas.next()).flatten() else {
-                before.into_iter().for_each(|_| _ = members.remove(place));
+                if before.is_some() {
+                    members.remove(place);
+                }
                 continue;
             };
             let fields = delta.over(match before {
